@@ -1,0 +1,24 @@
+#pragma once
+
+#include "il/program.h"
+#include "isa/chip.h"
+#include "isa/program.h"
+
+namespace taiga::backend {
+
+struct Options {
+  /// Lowers the number of registers that the kernel may use; 0 leaves it to the group size.
+  unsigned register_limit = 0;
+  /// Off, every load stays where and as wide as the IL has it.
+  bool optimize = true;
+};
+
+/// Compiles one IL program into machine code that has passed isa::validate.
+Result<isa::Kernel> compile(const il::Program& program, const isa::Chip& chip,
+                            const Options& options = {});
+
+/// Parses IL text, which may hold several programs, and compiles each. Messages call it `name`.
+Result<isa::Program> compile_text(std::string_view text, std::string_view name,
+                                  const isa::Chip& chip, const Options& options = {});
+
+} // namespace taiga::backend

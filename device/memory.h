@@ -1,0 +1,35 @@
+#pragma once
+
+#include "support/result.h"
+
+#include <cstddef>
+#include <cstdint>
+#include <memory>
+
+namespace taiga::device {
+
+using Address = std::uint32_t;
+
+/// The card's memory: one host mapping, and the only host memory that a kernel can reach.
+/// Pages cost nothing until they are touched. All members are thread-safe.
+class Memory {
+public:
+  static constexpr std::uint32_t alignment = 256;
+
+  static Result<std::unique_ptr<Memory>> create(std::uint64_t bytes);
+  ~Memory();
+
+  /// Never yields address 0, which is the null pointer.
+  Result<Address> allocate(std::uint64_t bytes);
+  void release(Address address);
+
+  std::uint64_t size() const;
+  std::byte* at(Address address) const;
+
+private:
+  struct State;
+  explicit Memory(std::unique_ptr<State> state);
+  std::unique_ptr<State> state_;
+};
+
+} // namespace taiga::device

@@ -1,0 +1,81 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+namespace taiga::il {
+
+/// Named as in IL, with an underscore after those that are C++ keywords.
+enum class Opcode : std::uint16_t {
+#define TAIGA_IL_OP(name, ...) name,
+#include "il/opcodes.def"
+#undef TAIGA_IL_OP
+};
+
+enum class Group : std::uint8_t {
+  declaration,
+  flow,
+  lanewise, ///< Lane i of the result depends on lane i of each source.
+  whole,    ///< Arithmetic that picks its own lanes from the sources.
+  uav,
+  lds,
+  texture,
+  fence,
+};
+
+/// How sources are read, which decides what `_neg` means.
+enum class SourceType : std::uint8_t { f32, i32, f64, i64 };
+
+struct OpcodeInfo {
+  /// The families of suffixes that an opcode takes.
+  enum Suffix : std::uint32_t {
+    result = 1 << 0, ///< Scaling and _sat.
+    ieee = 1 << 1,
+    zeroop = 1 << 2,
+    relop = 1 << 3,
+    cmpval = 1 << 4,
+    id = 1 << 5,
+    resource = 1 << 6, ///< An id that is printed as _resource(n).
+    cached = 1 << 7,
+    arena = 1 << 8,
+    size = 1 << 9,
+    surface = 1 << 10, ///< _type and _fmtx to _fmtw.
+    sampler = 1 << 11,
+    texel_offset = 1 << 12,
+    as_uint = 1 << 13,
+    owner_lds = 1 << 14,
+    fence = 1 << 15,
+    interpolation = 1 << 16, ///< The usages and modes of inputs and outputs.
+  };
+
+  std::string_view name;
+  Group group;
+  bool has_destination;
+  std::uint8_t sources;
+  std::uint8_t min_numbers;
+  std::uint8_t max_numbers;
+  SourceType source_type;
+  std::uint32_t suffixes;
+
+  constexpr bool takes(Suffix suffix) const { return (suffixes & suffix) != 0; }
+};
+
+inline constexpr OpcodeInfo opcodes[] = {
+#define TAIGA_IL_OP(name, group, destination, sources, fewest, most, type, suffixes)               \
+  {std::string_view(#name, sizeof(#name) - (std::string_view(#name).ends_with('_') ? 2 : 1)),      \
+   Group::group,                                                                                   \
+   destination,                                                                                    \
+   sources,                                                                                        \
+   fewest,                                                                                         \
+   most,                                                                                           \
+   SourceType::type,                                                                               \
+   [] {                                                                                            \
+     using enum OpcodeInfo::Suffix;                                                                \
+     return std::uint32_t(suffixes);                                                               \
+   }()},
+#include "il/opcodes.def"
+#undef TAIGA_IL_OP
+};
+constexpr const OpcodeInfo& info(Opcode opcode) { return opcodes[static_cast<unsigned>(opcode)]; }
+
+} // namespace taiga::il

@@ -1,0 +1,27 @@
+#pragma once
+
+#include <cstdint>
+
+// Abi::taiga: where code from Taiga's back end expects the launch to have put things. On entry
+// R0.xyz is the position in the group and R1.xyz the group's position in the grid; in pixel mode
+// R0.xy is the pixel's centre, as floats. IL's cb# is constant buffer #, and UAV # is RAT #.
+namespace taiga::isa::abi {
+
+inline constexpr unsigned uav_count = 12;
+inline constexpr unsigned default_uav = 11;
+
+/// The arena is UAV 8. Its narrow stores go through typed views of the same memory.
+inline constexpr unsigned arena_uav = 8, arena_byte_rat = 9, arena_short_rat = 10;
+
+// Fetch resources; IL's sampled resources keep their numbers, 0 to 127.
+inline constexpr unsigned constant_buffer_resource = 128; ///< Plus the buffer; stride 16.
+/// Plus the UAV. A raw UAV has stride 1; a typed one is a texture in its own format.
+inline constexpr unsigned cached_uav_resource = 144, uncached_uav_resource = 160;
+inline constexpr unsigned return_buffer_resource = 172; ///< Of every RAT; stride 4.
+
+/// IL has constant buffers 0 to 14, which leaves this one for the shape of the launch.
+inline constexpr unsigned grid_buffer = 15;
+inline constexpr unsigned group_size_element = 0;  ///< xyz; w is their product.
+inline constexpr unsigned group_count_element = 1; ///< xyz.
+
+} // namespace taiga::isa::abi

@@ -1,0 +1,30 @@
+#include "isa/chip.h"
+
+#include "support/text.h"
+
+#include <fmt/format.h>
+
+namespace taiga::isa {
+
+std::span<const Chip> known_chips() {
+  constexpr std::uint64_t mib = 1 << 20;
+  // Never destroyed: applications call in from their own static destructors.
+  static const auto& chips = *new std::vector<Chip>{
+      {"Cypress", "Radeon HD 5870", 64, 20, 850, 256, 32768, 1024 * mib, true},
+      {"Juniper", "Radeon HD 5770", 64, 10, 850, 256, 32768, 1024 * mib, false},
+      {"Redwood", "Radeon HD 5670", 64, 5, 775, 256, 32768, 1024 * mib, false},
+      {"Cedar", "Radeon HD 5450", 32, 2, 650, 128, 32768, 512 * mib, false},
+  };
+  return chips;
+}
+
+Result<Chip> find_chip(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Chip& chip : known_chips()) {
+    names.push_back(to_lower(chip.name));
+    if (names.back() == to_lower(trim(name))) return chip;
+  }
+  return Error{fmt::format("unknown chip '{}'; the chips are {}", name, fmt::join(names, ", "))};
+}
+
+} // namespace taiga::isa

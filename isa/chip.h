@@ -1,0 +1,29 @@
+#pragma once
+
+#include "support/result.h"
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+
+namespace taiga::isa {
+
+/// One row of the table of chips.
+struct Chip {
+  std::string name; ///< The device name: "Cypress".
+  std::string board;
+  std::uint32_t wavefront_size = 0;
+  std::uint32_t compute_units = 0;
+  std::uint32_t engine_mhz = 0;
+  std::uint32_t max_group_size = 0; ///< For OpenCL kernels.
+  std::uint32_t lds_bytes = 0;
+  std::uint64_t memory_bytes = 0;
+  bool has_fp64 = false; ///< Doubles and FMA come together.
+};
+
+std::span<const Chip> known_chips();
+
+/// Finds a chip by its name in any letter case.
+Result<Chip> find_chip(std::string_view name);
+
+} // namespace taiga::isa

@@ -1,0 +1,144 @@
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+
+// Evergreen's opcodes, spelled as in AMD's manual. The .def files hold one row for each.
+namespace taiga::isa {
+
+enum class AluOp : std::uint8_t {
+#define TAIGA_ALU_OP(name, ...) name,
+#include "isa/alu_ops.def"
+#undef TAIGA_ALU_OP
+};
+
+enum class AluEncoding : std::uint8_t { op2, op3 };
+enum class AluUnits : std::uint8_t { any, vector, trans };
+/// Negation, absolute value, output scaling and clamping apply to the float types alone.
+enum class AluType : std::uint8_t { bits, f32, f64 };
+
+struct AluOpInfo {
+  enum Trait : std::uint8_t {
+    commutative = 1, ///< Sources 0 and 1 can change places.
+    sets_predicate = 2,
+    chained = 4, ///< Reads the result of another slot of its bundle.
+    side_effect = 8,
+    needs_fp64 = 16,
+  };
+
+  std::string_view name;
+  AluEncoding encoding;
+  std::uint16_t code;
+  std::uint8_t sources;
+  AluUnits units;
+  std::uint8_t slots; ///< How many vector slots must hold the opcode together.
+  AluType source_type;
+  AluType result_type;
+  std::uint8_t traits;
+
+  constexpr bool has(Trait trait) const { return (traits & trait) != 0; }
+};
+
+inline constexpr AluOpInfo alu_ops[] = {
+#define TAIGA_ALU_OP(name, encoding, code, sources, units, slots, source, result, traits)          \
+  {#name,                                                                                          \
+   AluEncoding::encoding,                                                                          \
+   code,                                                                                           \
+   sources,                                                                                        \
+   AluUnits::units,                                                                                \
+   slots,                                                                                          \
+   AluType::source,                                                                                \
+   AluType::result,                                                                                \
+   [] {                                                                                            \
+     using enum AluOpInfo::Trait;                                                                  \
+     return std::uint8_t(traits);                                                                  \
+   }()},
+#include "isa/alu_ops.def"
+#undef TAIGA_ALU_OP
+};
+constexpr const AluOpInfo& info(AluOp op) { return alu_ops[static_cast<unsigned>(op)]; }
+
+enum class LdsOp : std::uint8_t {
+#define TAIGA_LDS_OP(name, ...) name,
+#include "isa/lds_ops.def"
+#undef TAIGA_LDS_OP
+};
+
+struct LdsOpInfo {
+  std::string_view name;
+  std::uint8_t code;
+  std::uint8_t sources;
+  std::uint8_t results; ///< The first enters queue A, the second queue B.
+};
+
+inline constexpr LdsOpInfo lds_ops[] = {
+#define TAIGA_LDS_OP(name, code, sources, results) {#name, code, sources, results},
+#include "isa/lds_ops.def"
+#undef TAIGA_LDS_OP
+};
+constexpr const LdsOpInfo& info(LdsOp op) { return lds_ops[static_cast<unsigned>(op)]; }
+
+enum class RatOp : std::uint8_t {
+#define TAIGA_RAT_OP(name, ...) name,
+#include "isa/rat_ops.def"
+#undef TAIGA_RAT_OP
+};
+
+struct RatOpInfo {
+  std::string_view name;
+  std::uint8_t code;
+
+  constexpr bool returns() const { return code >= 32; }
+};
+
+inline constexpr RatOpInfo rat_ops[] = {
+#define TAIGA_RAT_OP(name, code) {#name, code},
+#include "isa/rat_ops.def"
+#undef TAIGA_RAT_OP
+};
+constexpr const RatOpInfo& info(RatOp op) { return rat_ops[static_cast<unsigned>(op)]; }
+
+enum class CfOp : std::uint8_t {
+#define TAIGA_CF_OP(name, ...) name,
+#include "isa/cf_ops.def"
+#undef TAIGA_CF_OP
+};
+
+/// Which words encode a control-flow opcode, and so which members of CfInstruction it uses.
+enum class CfClass : std::uint8_t { flow, fetch, alu, memory, rat, pixel };
+
+struct CfOpInfo {
+  std::string_view name;
+  CfClass kind;
+  std::uint8_t code;
+};
+
+inline constexpr CfOpInfo cf_ops[] = {
+#define TAIGA_CF_OP(name, kind, code) {#name, CfClass::kind, code},
+#include "isa/cf_ops.def"
+#undef TAIGA_CF_OP
+};
+constexpr const CfOpInfo& info(CfOp op) { return cf_ops[static_cast<unsigned>(op)]; }
+
+enum class FetchOp : std::uint8_t {
+#define TAIGA_FETCH_OP(name, ...) name,
+#include "isa/fetch_ops.def"
+#undef TAIGA_FETCH_OP
+};
+
+enum class FetchClass : std::uint8_t { vertex, texture, memory };
+
+struct FetchOpInfo {
+  std::string_view name;
+  FetchClass kind;
+  std::uint8_t code; ///< MEM_OP for the memory class.
+};
+
+inline constexpr FetchOpInfo fetch_ops[] = {
+#define TAIGA_FETCH_OP(name, kind, code) {#name, FetchClass::kind, code},
+#include "isa/fetch_ops.def"
+#undef TAIGA_FETCH_OP
+};
+constexpr const FetchOpInfo& info(FetchOp op) { return fetch_ops[static_cast<unsigned>(op)]; }
+
+} // namespace taiga::isa

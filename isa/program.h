@@ -1,0 +1,77 @@
+#pragma once
+
+#include "support/result.h"
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+namespace taiga::isa {
+
+/// Whose conventions a kernel follows for constants, resources and RATs; see abi.h.
+enum class Abi : std::uint8_t { taiga, amd_opencl, llvm_r600 };
+
+/// The text that an instruction came from. Lines count from 1, and 0 means unknown.
+struct Origin {
+  std::uint32_t il_line = 0; ///< In Program::il.
+  std::uint32_t file = 0;    ///< Index into Kernel::files.
+  std::uint32_t line = 0;
+  std::uint32_t column = 0;
+
+  auto operator<=>(const Origin&) const = default;
+};
+
+/// One kernel's machine code and the register values that launch it.
+struct Kernel {
+  std::string name;
+  Abi abi = Abi::taiga;
+  bool pixel_mode = false;
+  std::vector<std::uint32_t> words;
+
+  std::uint32_t registers = 0;        ///< NUM_GPRS.
+  std::uint32_t shared_registers = 0; ///< For the index modes that name them.
+  std::uint32_t stack_size = 0;       ///< STACK_SIZE.
+  std::uint32_t lds_bytes = 0;        ///< Without what `__local` arguments add.
+  std::uint32_t scratch_elements = 0; ///< Of 16 bytes, for each lane.
+  bool keeps_f32_denormals = false;
+  bool keeps_f64_denormals = true;
+
+  /// Arguments and the rest of what a runtime needs, as text that il::parse_metadata reads.
+  std::string metadata;
+
+  std::vector<std::string> files;
+  std::vector<Origin> origins{Origin{}};   ///< The first is the unknown origin.
+  std::vector<std::uint32_t> slot_origins; ///< For each slot an index into `origins`, or empty.
+
+  bool operator==(const Kernel&) const = default;
+};
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+
+  bool operator==(const SourceFile&) const = default;
+};
+
+enum class ProgramKind : std::uint8_t { executable, object, library };
+
+/// What a program binary holds.
+struct Program {
+  ProgramKind kind = ProgramKind::executable;
+  std::string chip;
+  std::string options;
+  std::vector<Kernel> kernels;
+  std::string il;
+  std::vector<SourceFile> sources; ///< For reports that quote a line.
+  std::string unlinked;            ///< Of an object or library: bytes that the front end reads.
+
+  bool operator==(const Program&) const = default;
+};
+
+/// The bytes of a program binary, in the current version of the format.
+std::string save_program(const Program& program);
+
+/// Reads a program binary of any released version, or another compiler's ELF file.
+Result<Program> load_program(std::string_view bytes);
+
+} // namespace taiga::isa

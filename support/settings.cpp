@@ -1,0 +1,74 @@
+#include "support/settings.h"
+
+#include "support/text.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdlib>
+#include <fmt/format.h>
+
+namespace taiga {
+namespace {
+
+MaybeError parse(bool& flag, const SettingInfo& /*info*/, std::string_view text) {
+  const std::string word = to_lower(trim(text));
+  flag = word == "1" || word == "true" || word == "on" || word == "yes";
+  if (flag || word == "0" || word == "false" || word == "off" || word == "no") return {};
+  return Error{fmt::format("'{}' is neither 1 nor 0", text)};
+}
+
+MaybeError parse(std::uint64_t& count, const SettingInfo& /*info*/, std::string_view text) {
+  const std::string_view digits = trim(text);
+  const auto [end, status] = std::from_chars(digits.begin(), digits.end(), count);
+  if (status == std::errc{} && end == digits.end()) return {};
+  return Error{fmt::format("'{}' is not a whole number", text)};
+}
+
+MaybeError parse(std::string& value, const SettingInfo& info, std::string_view text) {
+  if (info.type == SettingType::Text) {
+    value = text;
+    return {};
+  }
+  value = to_lower(trim(text));
+  const auto choices = split(info.initial, '|');
+  if (std::find(choices.begin(), choices.end(), value) != choices.end()) return {};
+  return Error{fmt::format("'{}' is not one of {}", text, fmt::join(choices, ", "))};
+}
+
+constexpr SettingInfo table[] = {
+#define TAIGA_SETTING(type, member, option, initial, help)                                         \
+  {SettingType::type, option, initial, help,                                                       \
+   [](Settings& settings, const SettingInfo& info, std::string_view text) {                        \
+     return parse(settings.member, info, text);                                                    \
+   }},
+#include "support/settings.def"
+#undef TAIGA_SETTING
+};
+
+} // namespace
+
+Settings::Settings() {
+  for (const SettingInfo& info : table)
+    info.assign(*this, info, info.initial.substr(0, info.initial.find('|')));
+}
+
+std::string SettingInfo::variable() const {
+  std::string name = "TAIGA_" + to_upper(option);
+  std::replace(name.begin(), name.end(), '-', '_');
+  return name;
+}
+
+std::span<const SettingInfo> all_settings() { return table; }
+
+Result<Settings> settings_from_environment() {
+  Settings settings;
+  for (const SettingInfo& info : table) {
+    const char* text = std::getenv(info.variable().c_str());
+    if (text == nullptr || *text == '\0') continue;
+    if (auto error = info.assign(settings, info, text))
+      return Error{fmt::format("{}: {}", info.variable(), error->message)};
+  }
+  return settings;
+}
+
+} // namespace taiga
