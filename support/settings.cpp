@@ -45,6 +45,22 @@ constexpr SettingInfo table[] = {
 #undef TAIGA_SETTING
 };
 
+/// Variables of AMD's driver, and the settings that they stand in for.
+constexpr std::pair<const char*, std::string_view> amd_variables[] = {
+    {"AMD_OCL_BUILD_OPTIONS_APPEND", "build-options"}, {"GPU_DUMP_DEVICE_KERNEL", "dump-kernels"}};
+
+std::string_view environment(const std::string& variable) {
+  const char* text = std::getenv(variable.c_str());
+  return text != nullptr ? text : "";
+}
+
+std::string default_cache_dir() {
+  if (const auto xdg = environment("XDG_CACHE_HOME"); xdg.starts_with('/'))
+    return fmt::format("{}/taiga", xdg);
+  const auto home = environment("HOME");
+  return home.empty() ? "" : fmt::format("{}/.cache/taiga", home);
+}
+
 } // namespace
 
 Settings::Settings() {
@@ -63,11 +79,15 @@ std::span<const SettingInfo> all_settings() { return table; }
 Result<Settings> settings_from_environment() {
   Settings settings;
   for (const SettingInfo& info : table) {
-    const char* text = std::getenv(info.variable().c_str());
-    if (text == nullptr || *text == '\0') continue;
+    std::string variable = info.variable();
+    for (const auto& [alias, option] : amd_variables)
+      if (option == info.option && environment(variable).empty()) variable = alias;
+    const std::string_view text = environment(variable);
+    if (text.empty()) continue;
     if (auto error = info.assign(settings, info, text))
-      return Error{fmt::format("{}: {}", info.variable(), error->message)};
+      return Error{fmt::format("{}: {}", variable, error->message)};
   }
+  if (settings.cache_dir.empty()) settings.cache_dir = default_cache_dir();
   return settings;
 }
 

@@ -1,0 +1,83 @@
+#include "compiler/compiler.h"
+
+#include "compiler/cache.h"
+#include "compiler/options.h"
+#include "compiler/process.h"
+#include "support/files.h"
+
+#include <fmt/core.h>
+#include <sys/stat.h>
+
+namespace taiga::compiler {
+namespace {
+
+constexpr std::string_view helper_file = "libexec/taiga-compiler";
+constexpr std::string_view library_stamp = "share/taiga/builtins/stamp";
+
+Response refusal(Status status, std::string_view message) {
+  return {status, fmt::format("error: {}\n", message)};
+}
+
+/// Changes whenever the helper or its built-in library is rebuilt or replaced.
+std::string compiler_identity() {
+  std::string identity;
+  for (const std::string_view file : {helper_file, library_stamp}) {
+    struct stat status{};
+    stat(installed_path(file).c_str(), &status);
+    identity +=
+        fmt::format("{} {}.{}\n", status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  }
+  return identity;
+}
+
+Reply ask_helper(std::string_view job) {
+  const auto process = run_process(installed_path(helper_file), job);
+  if (!process) return {refusal(Status::failure, process.error().message)};
+  if (auto reply = decode_reply(process->output)) {
+    reply->response.log += process->errors;
+    return std::move(*reply);
+  }
+  if (!process->errors.empty()) return {{Status::failure, process->errors}};
+  return {refusal(Status::failure,
+                  process->signal != 0
+                      ? fmt::format("the compiler was killed by signal {}", process->signal)
+                      : "the compiler ended without a result")};
+}
+
+Reply ask_cache_or_helper(std::string_view job, const Settings& settings) {
+  if (settings.no_cache || settings.cache_dir.empty()) return ask_helper(job);
+  const Cache cache(settings.cache_dir, settings.cache_mib << 20);
+  const std::string key = compiler_identity().append(job);
+  if (auto reply = cache.find(key)) return std::move(*reply);
+  Reply reply = ask_helper(job);
+  if (reply.response.status == Status::success) cache.store(key, reply);
+  return reply;
+}
+
+} // namespace
+
+Response run(const Request& request, const isa::Chip& chip, const Settings& settings) {
+  std::uint64_t source_bytes = request.source.text.size();
+  for (const isa::SourceFile& header : request.headers)
+    source_bytes += header.text.size();
+  if (source_bytes > settings.max_source_mib << 20)
+    return refusal(
+        Status::failure,
+        fmt::format("the source has {} bytes; the limit is {} MiB (TAIGA_MAX_SOURCE_MIB)",
+                    source_bytes, settings.max_source_mib));
+
+  Job job{request, chip, settings};
+  if (request.step != Step::link && !settings.build_options.empty())
+    job.request.options += " " + settings.build_options;
+  if (const auto options = parse_options(job.request.options, request.step, settings); !options)
+    return refusal(Status::invalid_options, options.error().message);
+
+  Reply reply = ask_cache_or_helper(encode(job), settings);
+  for (const isa::SourceFile& dump : reply.dumps)
+    if (const auto error = write_file(dump.name, dump.text))
+      reply.response.log += fmt::format("warning: {}\n", error->message);
+  if (reply.response.status == Status::success) reply.response.program.options = request.options;
+  return std::move(reply.response);
+}
+
+} // namespace taiga::compiler

@@ -1,0 +1,22 @@
+#pragma once
+
+#include "compiler/compiler.h"
+
+namespace taiga::compiler {
+
+struct BuildOptions {
+  std::vector<std::string> clang_arguments; ///< Macros, include paths, warnings and -cl-* flags.
+  unsigned language_version = 110;
+  bool optimize = true;
+  bool exact_division = false;
+  bool create_library = false;
+  std::optional<std::string> temporaries_prefix; ///< From -save-temps[=PREFIX].
+};
+
+/// 110 or 120, as __OPENCL_VERSION__ spells it.
+unsigned device_version(const Settings& settings);
+
+/// Reads the options of one step. Quotes group words as in a shell.
+Result<BuildOptions> parse_options(std::string_view text, Step step, const Settings& settings);
+
+} // namespace taiga::compiler
