@@ -15,6 +15,8 @@ using Address = std::uint32_t;
 class Memory {
 public:
   static constexpr std::uint32_t alignment = 256;
+  /// Host gather instructions take signed 32-bit offsets.
+  static constexpr std::uint64_t max_bytes = std::uint64_t{1} << 31;
 
   static Result<std::unique_ptr<Memory>> create(std::uint64_t bytes);
   ~Memory();

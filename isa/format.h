@@ -30,6 +30,36 @@ enum class DataFormat : std::uint8_t {
   x32_32_32_float = 48,
 };
 
+/// How a data format lies in memory. All zero for a format that Taiga does not know.
+struct FormatLayout {
+  std::uint8_t elements = 0;
+  std::uint8_t element_bytes = 0;
+  bool is_float = false;
+
+  constexpr unsigned bytes() const { return elements * element_bytes; }
+};
+
+constexpr FormatLayout layout(DataFormat format) {
+  using enum DataFormat;
+  struct Family {
+    std::array<DataFormat, 4> members;
+    std::uint8_t element_bytes;
+    bool is_float;
+  };
+  constexpr Family families[] = {
+      {{x32, x32_32, x32_32_32, x32_32_32_32}, 4, false},
+      {{x32_float, x32_32_float, x32_32_32_float, x32_32_32_32_float}, 4, true},
+      {{x8, x8_8, x8_8_8, x8_8_8_8}, 1, false},
+      {{x16, x16_16, x16_16_16, x16_16_16_16}, 2, false},
+      {{x16_float, x16_16_float, x16_16_16_float, x16_16_16_16_float}, 2, true},
+  };
+  for (const Family& family : families)
+    for (std::uint8_t count = 1; count <= 4; ++count)
+      if (family.members[count - 1] == format)
+        return {count, family.element_bytes, family.is_float};
+  return {};
+}
+
 /// NUM_FORMAT: what an integer in memory becomes in a register. Float formats ignore it.
 enum class NumberFormat : std::uint8_t { normalized, integer, scaled };
 

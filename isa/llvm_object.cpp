@@ -1,0 +1,125 @@
+#include "isa/llvm_object.h"
+
+#include <algorithm>
+#include <cstring>
+#include <elf.h>
+#include <fmt/format.h>
+
+namespace taiga::isa {
+namespace {
+
+/// The part of the range that lies inside `bytes`.
+std::string_view slice(std::string_view bytes, std::size_t offset, std::size_t size) {
+  return offset <= bytes.size() ? bytes.substr(offset, size) : std::string_view{};
+}
+
+template <class T> std::vector<T> records(std::string_view bytes) {
+  std::vector<T> result(bytes.size() / sizeof(T));
+  if (!result.empty()) std::memcpy(result.data(), bytes.data(), result.size() * sizeof(T));
+  return result;
+}
+
+std::string_view string_at(std::string_view table, std::size_t offset) {
+  const std::string_view rest = slice(table, offset, table.size());
+  return rest.substr(0, rest.find('\0'));
+}
+
+struct Elf {
+  std::string_view bytes;
+  Elf32_Ehdr header;
+  std::vector<Elf32_Shdr> sections;
+
+  std::string_view contents(std::size_t index) const {
+    if (index >= sections.size()) return {};
+    return slice(bytes, sections[index].sh_offset, sections[index].sh_size);
+  }
+  std::size_t find(std::string_view name) const {
+    const std::string_view names = contents(header.e_shstrndx);
+    return std::ranges::find_if(sections,
+                                [&](auto& s) { return string_at(names, s.sh_name) == name; }) -
+           sections.begin();
+  }
+};
+
+/// One function's part of .AMDGPU.config: three pairs of register and value.
+struct Config {
+  std::uint32_t resources_register, resources, control_register, control, lds_register, lds_dwords;
+};
+
+/// The values of e_flags, from EF_AMDGPU_MACH_R600_R600 up.
+constexpr std::string_view chip_names[] = {
+    "R600",    "R630",    "RS880",   "RV670", "RV710", "RV730",  "RV770",  "Cedar",
+    "Cypress", "Juniper", "Redwood", "Sumo",  "Barts", "Caicos", "Cayman", "Turks"};
+constexpr unsigned first_evergreen = 7, last_evergreen = 10;
+
+Result<Program> read_kernels(const Elf& elf) {
+  const Error damaged{"the ELF file is damaged"};
+  const std::size_t text_index = elf.find(".text"), symbol_index = elf.find(".symtab");
+  if (symbol_index == elf.sections.size()) return damaged;
+  const std::string_view text = elf.contents(text_index);
+  const auto symbols = records<Elf32_Sym>(elf.contents(symbol_index));
+  const auto configs = records<Config>(elf.contents(elf.find(".AMDGPU.config")));
+  const auto relocations = records<Elf32_Rel>(elf.contents(elf.find(".rel.text")));
+
+  std::vector<Elf32_Sym> functions;
+  std::ranges::copy_if(symbols, std::back_inserter(functions), [&](const Elf32_Sym& symbol) {
+    return ELF32_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx == text_index;
+  });
+  std::ranges::sort(functions, {}, &Elf32_Sym::st_value);
+  std::size_t end = 0;
+  for (const Elf32_Sym& function : functions) {
+    if (function.st_value < end || function.st_size == 0) return damaged;
+    end = std::size_t{function.st_value} + function.st_size;
+  }
+  if (functions.size() != configs.size() || end > text.size()) return damaged;
+
+  Program program;
+  for (std::size_t i = 0; i < functions.size(); ++i) {
+    const Elf32_Sym& function = functions[i];
+    Kernel& kernel = program.kernels.emplace_back();
+    kernel.name = string_at(elf.contents(elf.sections[symbol_index].sh_link), function.st_name);
+    kernel.abi = Abi::llvm_r600;
+    kernel.registers = configs[i].resources & 0xff;
+    kernel.stack_size = configs[i].resources >> 8 & 0xff;
+    kernel.lds_bytes = (configs[i].lds_dwords & 0x3fff) * 4;
+    std::string image(text.substr(function.st_value, function.st_size));
+    bool uses_tables = false;
+    for (const Elf32_Rel& relocation : relocations) {
+      const std::size_t offset = std::size_t{relocation.r_offset} - function.st_value;
+      if (offset >= image.size()) continue;
+      const std::size_t symbol = ELF32_R_SYM(relocation.r_info);
+      if (offset + 4 > image.size() || symbol >= symbols.size()) return damaged;
+      if (symbols[symbol].st_shndx != text_index)
+        return Error{
+            fmt::format("kernel '{}' refers to a symbol outside the file's code", kernel.name)};
+      const std::uint32_t value = records<std::uint32_t>(slice(image, offset, 4))[0] +
+                                  symbols[symbol].st_value - end + function.st_size;
+      std::memcpy(&image[offset], &value, sizeof value);
+      uses_tables = true;
+    }
+    if (uses_tables) image += text.substr(end);
+    image.resize((image.size() + 7) / 8 * 8);
+    kernel.words = records<std::uint32_t>(image);
+  }
+  return program;
+}
+
+} // namespace
+
+Result<Program> load_llvm_object(std::string_view bytes) {
+  const auto headers = records<Elf32_Ehdr>(bytes.substr(0, sizeof(Elf32_Ehdr)));
+  if (headers.empty()) return Error{"the ELF file is cut short"};
+  const Elf32_Ehdr& header = headers[0];
+  const unsigned chip = (header.e_flags & 0xff) - 1;
+  if (header.e_ident[EI_CLASS] != ELFCLASS32 || header.e_machine != EM_AMDGPU ||
+      chip >= std::size(chip_names))
+    return Error{"the ELF file is not an object of LLVM's r600 target"};
+  if (chip < first_evergreen || chip > last_evergreen)
+    return Error{fmt::format("the binary is for {}, which Taiga does not model", chip_names[chip])};
+  const auto table = slice(bytes, header.e_shoff, header.e_shnum * sizeof(Elf32_Shdr));
+  Result<Program> program = read_kernels({bytes, header, records<Elf32_Shdr>(table)});
+  if (program) program->chip = chip_names[chip];
+  return program;
+}
+
+} // namespace taiga::isa
