@@ -1,0 +1,82 @@
+#pragma once
+
+#include "il/program.h"
+
+// How registers and suffixes are written, for the parser and the printer alike. Lists of
+// arguments are in the order of their enumerations.
+namespace taiga::il::spelling {
+
+struct RegisterName {
+  std::string_view text;
+  RegisterKind kind;
+  bool numbered = false;
+  bool indexed = false;
+  bool writable = false;
+};
+
+/// The first name of each kind is the one printed.
+inline constexpr RegisterName registers[] = {
+    {"r", RegisterKind::temp, true, false, true},
+    {"l", RegisterKind::literal, true},
+    {"cb", RegisterKind::constant_buffer, true, true},
+    {"x", RegisterKind::indexed_temp, true, true, true},
+    {"g", RegisterKind::global, false, true, true},
+    {"sr", RegisterKind::shared, true, false, true},
+    {"o", RegisterKind::output, true, false, true},
+    {"v", RegisterKind::input, true},
+    {"vWinCoord", RegisterKind::window_position, true},
+    {"mem", RegisterKind::memory, false, false, true},
+    {"in", RegisterKind::macro_input, true, false, true},
+    {"out", RegisterKind::macro_output, true, false, true},
+    {"icb", RegisterKind::immediate_buffer, false, true},
+    {"Tmr", RegisterKind::timer},
+    {"vTidInGrp", RegisterKind::id_in_group},
+    {"vTidInGrpFlat", RegisterKind::flat_id_in_group},
+    {"vThreadGrpId", RegisterKind::group_id},
+    {"vThreadGrpIdFlat", RegisterKind::flat_group_id},
+    {"vAbsTid", RegisterKind::absolute_id},
+    {"vAbsTidFlat", RegisterKind::flat_absolute_id},
+    {"vTid", RegisterKind::flat_id_in_group},
+    {"vTGroupid", RegisterKind::flat_group_id},
+    {"vaTid", RegisterKind::flat_absolute_id},
+};
+
+constexpr const RegisterName& name_of(RegisterKind kind) {
+  return registers[static_cast<unsigned>(kind)];
+}
+
+struct FlagName {
+  std::string_view text;
+  OpcodeInfo::Suffix family;
+  Controls::Flag flag;
+};
+
+inline constexpr FlagName flags[] = {
+    {"ieee", OpcodeInfo::ieee, Controls::ieee},
+    {"sat", OpcodeInfo::result, Controls::saturate},
+    {"cached", OpcodeInfo::cached, Controls::cached},
+    {"arena", OpcodeInfo::arena, Controls::arena},
+    {"uint", OpcodeInfo::as_uint, Controls::as_uint},
+    {"neighborExch", OpcodeInfo::owner_lds, Controls::neighbor_exchange},
+    {"threads", OpcodeInfo::fence, Controls::fence_threads},
+    {"lds", OpcodeInfo::fence, Controls::fence_lds},
+    {"memory", OpcodeInfo::fence, Controls::fence_memory},
+    {"sr", OpcodeInfo::fence, Controls::fence_shared},
+    {"gds", OpcodeInfo::fence, Controls::fence_gds},
+    {"mem_read_only", OpcodeInfo::fence, Controls::fence_read_only},
+    {"mem_write_only", OpcodeInfo::fence, Controls::fence_write_only},
+};
+
+inline constexpr std::string_view selectors = "xyzw01";
+inline constexpr std::string_view scales[] = {"d8", "d4", "d2", "", "x2", "x4", "x8"};
+inline constexpr int unit_scale = 3;
+inline constexpr std::string_view relations[] = {"eq", "ne", "gt", "ge", "lt", "le"};
+inline constexpr std::string_view zero_ops[] = {"fltmax", "zero", "infinity", "inf_else_max"};
+inline constexpr std::string_view sizes[] = {"dword", "byte", "short"};
+inline constexpr std::string_view texture_types[] = {"1d",      "2d",      "3d",
+                                                     "1darray", "2darray", "buffer"};
+inline constexpr std::string_view formats[] = {"unknown", "float", "sint", "uint",
+                                               "unorm",   "snorm", "srgb", "mixed"};
+inline constexpr std::string_view coordinates[] = {"unknown", "normalized", "unnormalized"};
+
+} // namespace taiga::il::spelling

@@ -1,0 +1,235 @@
+#include "il/validate.h"
+
+#include "il/spelling.h"
+
+#include <algorithm>
+#include <fmt/core.h>
+#include <map>
+#include <set>
+
+namespace taiga::il {
+namespace {
+
+using enum Opcode;
+
+constexpr unsigned max_nesting = 200, max_constant_buffer = 14, max_elements = 4096;
+constexpr unsigned max_uav = 11, max_resource = 127, max_sampler = 17, max_output = 7;
+constexpr unsigned max_group_size = 1024;
+
+class Validator {
+public:
+  explicit Validator(const Program& program) : program_(program) {}
+
+  MaybeError run() {
+    // Declarations and functions may follow their uses.
+    for (const auto step : {&Validator::declare, &Validator::check})
+      for (const Instruction& instruction : program_.instructions) {
+        current_ = &instruction;
+        (this->*step)(instruction);
+        if (error_) return error_;
+      }
+    require_closed();
+    return error_;
+  }
+
+private:
+  template <class... Arguments>
+  void require(bool condition, fmt::format_string<Arguments...> text, Arguments&&... arguments) {
+    if (!condition && !error_)
+      error_ = error_at(*current_, fmt::format(text, std::forward<Arguments>(arguments)...));
+  }
+
+  void declare(const Instruction& instruction) {
+    const std::uint32_t id = instruction.controls.id;
+    const auto& numbers = instruction.numbers;
+    switch (instruction.opcode) {
+    case func:
+      require(functions_.insert(numbers[0]).second, "function {} is defined twice", numbers[0]);
+      return;
+    case dcl_literal: return declare_literal(instruction);
+    case dcl_cb: return declare_array(instruction, RegisterKind::constant_buffer);
+    case dcl_indexed_temp_array: return declare_array(instruction, RegisterKind::indexed_temp);
+    case dcl_num_thread_per_group:
+    case dcl_max_thread_per_group: {
+      double threads = 1;
+      for (const std::uint32_t size : numbers)
+        threads *= size;
+      return require(threads >= 1 && threads <= max_group_size, "a group has 1 to {} threads",
+                     max_group_size);
+    }
+    case dcl_resource:
+    case dcl_raw_srv:
+    case dcl_struct_srv:
+      resources_.insert(id);
+      return require(id <= max_resource, "resources are numbered 0 to {}", max_resource);
+    case dcl_uav:
+    case dcl_raw_uav:
+    case dcl_struct_uav:
+      uavs_.insert(id);
+      return require(id <= max_uav, "UAVs are numbered 0 to {}", max_uav);
+    case dcl_arena_uav: uavs_.insert(id); return;
+    case dcl_lds:
+    case dcl_struct_lds: shares_.insert(id); return;
+    case dcl_lds_size_per_thread:
+      has_owner_lds_ = true;
+      return require(numbers[0] % 4 == 0 && numbers[0] <= 64,
+                     "the size per thread counts dwords: a multiple of 4, at most 64");
+    default: return;
+    }
+  }
+
+  void declare_literal(const Instruction& instruction) {
+    const Register& reg = instruction.destination->reg;
+    require(reg.kind == RegisterKind::literal, "dcl_literal declares an l# register");
+    const auto earlier = literals_.try_emplace(reg.number, &instruction).first;
+    require(earlier->second->numbers == instruction.numbers,
+            "l{} already has other values, from line {}", reg.number, earlier->second->line);
+  }
+
+  void declare_array(const Instruction& instruction, RegisterKind kind) {
+    const Register& reg = instruction.destination->reg;
+    require(reg.kind == kind && !reg.index, "expected {}#[size]", spelling::name_of(kind).text);
+    require(reg.offset <= max_elements, "the size is limited to {} elements", max_elements);
+    require(kind != RegisterKind::constant_buffer || reg.number <= max_constant_buffer,
+            "constant buffers are numbered 0 to {}", max_constant_buffer);
+    arrays_.emplace(kind, reg.number);
+  }
+
+  void check(const Instruction& instruction) {
+    const OpcodeInfo& row = info(instruction.opcode);
+    if (row.group == Group::declaration) return;
+    if (row.group == Group::flow)
+      check_flow(instruction);
+    else
+      check_memory(instruction, row);
+    for (const Source& source : instruction.sources) {
+      check_register(source.reg);
+      require(source.reg.kind != RegisterKind::memory, "'mem' only carries a store's mask");
+    }
+    if (!instruction.destination) return;
+    const Register& reg = instruction.destination->reg;
+    check_register(reg);
+    require(spelling::name_of(reg.kind).writable, "'{}' registers cannot be written",
+            spelling::name_of(reg.kind).text);
+  }
+
+  void check_memory(const Instruction& instruction, const OpcodeInfo& row) {
+    const std::uint32_t id = instruction.controls.id;
+    if (row.group == Group::texture || row.name.starts_with("srv_")) {
+      require(resources_.contains(id), "resource {} is not declared", id);
+      require(instruction.controls.sampler <= max_sampler, "samplers are numbered 0 to {}",
+              max_sampler);
+    } else if (row.group == Group::uav) {
+      require(uavs_.contains(id), "UAV {} is not declared", id);
+    } else if (row.takes(OpcodeInfo::owner_lds)) {
+      require(has_owner_lds_, "'{}' needs dcl_lds_size_per_thread", row.name);
+      require(shares_.empty(), "dcl_lds_size_per_thread and dcl_lds_id cannot be mixed");
+    } else if (row.group == Group::lds) {
+      require(shares_.contains(id), "LDS {} is not declared", id);
+    }
+    if (row.group == Group::lds || instruction.controls.has(Controls::fence_threads))
+      require(program_.mode == Mode::compute, "pixel mode has no groups and no LDS; use il_cs_2_0");
+  }
+
+  void check_register(const Register& reg) {
+    if (reg.index) check_register({reg.index->kind, reg.index->number});
+    const std::string_view name = spelling::name_of(reg.kind).text;
+    switch (reg.kind) {
+    case RegisterKind::literal:
+      return require(literals_.contains(reg.number), "l{} is not declared", reg.number);
+    case RegisterKind::constant_buffer:
+    case RegisterKind::indexed_temp:
+      require(arrays_.contains({reg.kind, reg.number}), "{}{} is not declared", name, reg.number);
+      return require(reg.index || reg.offset < max_elements, "{}{} has at most {} elements", name,
+                     reg.number, max_elements);
+    case RegisterKind::macro_input:
+    case RegisterKind::macro_output: return require(false, "'{}#' exists only in a macro", name);
+    case RegisterKind::immediate_buffer:
+      return require(false, "the immediate constant buffer is not supported; use dcl_literal");
+    case RegisterKind::output:
+      require(reg.number <= max_output, "outputs are numbered 0 to {}", max_output);
+      [[fallthrough]];
+    case RegisterKind::input:
+    case RegisterKind::window_position:
+      return require(program_.mode == Mode::pixel,
+                     "'{}{}' exists only in pixel mode; compute mode has vAbsTid, g[] and UAVs",
+                     name, reg.number);
+    default:
+      return require(reg.kind < RegisterKind::id_in_group || program_.mode == Mode::compute,
+                     "'{}' exists only in compute mode; pixel mode has vWinCoord0", name);
+    }
+  }
+
+  bool inside(Opcode opener) const {
+    return std::ranges::count(open_, opener, &Instruction::opcode) != 0;
+  }
+  bool directly_inside(std::initializer_list<Opcode> openers) const {
+    return !open_.empty() && std::ranges::count(openers, open_.back()->opcode) != 0;
+  }
+
+  void close(std::initializer_list<Opcode> openers, std::string_view wanted) {
+    const std::string_view name = info(current_->opcode).name;
+    require(!open_.empty(), "'{}' has no {}", name, wanted);
+    if (error_) return;
+    require(directly_inside(openers), "'{}' comes before the '{}' of line {} is closed", name,
+            info(open_.back()->opcode).name, open_.back()->line);
+    open_.pop_back();
+  }
+
+  void require_closed() {
+    if (open_.empty()) return;
+    current_ = open_.back();
+    require(false, "this '{}' is never closed", info(current_->opcode).name);
+  }
+
+  void check_flow(const Instruction& instruction) {
+    const std::string_view name = info(instruction.opcode).name;
+    switch (instruction.opcode) {
+    case else_: close({if_logicalz, if_logicalnz, ifc}, "'if'"); [[fallthrough]];
+    case if_logicalz:
+    case if_logicalnz:
+    case ifc:
+    case whileloop:
+    case switch_:
+      open_.push_back(&instruction);
+      return require(open_.size() <= max_nesting, "control flow nests more than {} deep",
+                     max_nesting);
+    case endif: return close({if_logicalz, if_logicalnz, ifc, else_}, "'if'");
+    case endloop: return close({whileloop}, "'whileloop'");
+    case endswitch: return close({switch_}, "'switch'");
+    case case_:
+    case default_: return require(directly_inside({switch_}), "'{}' belongs in a switch", name);
+    case func:
+    case endfunc:
+    case endmain: return require_closed();
+    default: break;
+    }
+    if (name.starts_with("break"))
+      require(inside(whileloop) || inside(switch_), "'{}' belongs in a loop or a switch", name);
+    if (name.starts_with("continue")) require(inside(whileloop), "'{}' belongs in a loop", name);
+    if (name.starts_with("discard"))
+      require(program_.mode == Mode::pixel, "'{}' exists only in pixel mode", name);
+    if (name.starts_with("call"))
+      require(functions_.contains(instruction.numbers[0]), "function {} is not defined",
+              instruction.numbers[0]);
+  }
+
+  const Program& program_;
+  const Instruction* current_ = nullptr;
+  MaybeError error_;
+  std::vector<const Instruction*> open_;
+  std::map<std::uint32_t, const Instruction*> literals_;
+  std::set<std::pair<RegisterKind, std::uint32_t>> arrays_;
+  std::set<std::uint32_t> functions_, resources_, uavs_, shares_;
+  bool has_owner_lds_ = false;
+};
+
+} // namespace
+
+MaybeError validate(const Program& program) { return Validator(program).run(); }
+
+Error error_at(const Instruction& instruction, std::string_view message) {
+  return {fmt::format("{}:{}: error: {}", instruction.line, instruction.column, message)};
+}
+
+} // namespace taiga::il
