@@ -1,0 +1,18 @@
+# The dispatch table must have the newest layout, whatever version the platform reports.
+taiga_library(taiga_runtime
+  SOURCES allocation.cpp box.cpp context.cpp device.cpp dispatch.cpp entry.cpp event.cpp image.cpp
+    image_format.cpp kernel.cpp kernel_code.cpp launch.cpp memory.cpp object.cpp platform.cpp
+    printf.cpp program.cpp queue.cpp sampler.cpp scheduler.cpp status.cpp transfer.cpp
+  USES taiga_compiler taiga_device taiga_il taiga_isa Threads::Threads)
+target_compile_definitions(taiga_runtime
+  PUBLIC CL_TARGET_OPENCL_VERSION=300
+  PRIVATE TAIGA_VERSION="${PROJECT_VERSION}")
+
+add_library(taiga_icd MODULE exports.cpp)
+target_link_libraries(taiga_icd PRIVATE taiga_runtime)
+# nodelete: threads and fork handlers must outlive the loader's dlclose.
+target_link_options(taiga_icd PRIVATE
+  LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)
+set_target_properties(taiga_icd PROPERTIES
+  OUTPUT_NAME taiga LINK_DEPENDS ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+file(GENERATE OUTPUT ${PROJECT_BINARY_DIR}/vendors/taiga.icd CONTENT "$<TARGET_FILE:taiga_icd>\n")

@@ -1,0 +1,76 @@
+#include "icd/context.h"
+
+#include "icd/entry.h"
+#include "icd/platform.h"
+
+namespace taiga::icd {
+namespace {
+
+cl_int read_properties(const cl_context_properties* given,
+                       std::vector<cl_context_properties>& all) {
+  if (given == nullptr) return CL_SUCCESS;
+  for (; given[0] != 0; given += 2) {
+    for (std::size_t i = 0; i < all.size(); i += 2)
+      if (all[i] == given[0])
+        return fail(CL_INVALID_PROPERTY, "property {:#x} is given twice", given[0]);
+    if (given[0] == CL_CONTEXT_PLATFORM)
+      TAIGA_TRY(check_platform(reinterpret_cast<cl_platform_id>(given[1])));
+    else if (given[0] != CL_CONTEXT_INTEROP_USER_SYNC)
+      return fail(CL_INVALID_PROPERTY, "{:#x} is not a property of Taiga's contexts", given[0]);
+    else if (given[1] != CL_TRUE && given[1] != CL_FALSE)
+      return fail(CL_INVALID_PROPERTY, "CL_CONTEXT_INTEROP_USER_SYNC is neither true nor false");
+    all.insert(all.end(), given, given + 2);
+  }
+  all.push_back(0);
+  return CL_SUCCESS;
+}
+
+Created<cl_context> create_context_from_type(const cl_context_properties* given,
+                                             cl_device_type type, Context::Callback callback,
+                                             void* user_data) {
+  std::vector<cl_context_properties> properties;
+  TAIGA_TRY(read_properties(given, properties));
+  TAIGA_TRY(check_callback(callback != nullptr, user_data));
+  TAIGA_TRY(match_device_type(type));
+  TAIGA_TRY(open_card());
+  return publish(make<Context>(std::move(properties), callback, user_data));
+}
+
+Created<cl_context> create_context(const cl_context_properties* properties, cl_uint device_count,
+                                   const cl_device_id* devices, Context::Callback callback,
+                                   void* user_data) {
+  if (devices == nullptr) return fail(CL_INVALID_VALUE, "the list of devices is NULL");
+  TAIGA_TRY(check_devices(device_count, devices));
+  return create_context_from_type(properties, CL_DEVICE_TYPE_GPU, callback, user_data);
+}
+
+cl_int get_context_info(Context& context, cl_context_info name, Reply reply) {
+  switch (name) {
+  case CL_CONTEXT_REFERENCE_COUNT: return reply.value<cl_uint>(context.reference_count());
+  case CL_CONTEXT_NUM_DEVICES: return reply.value<cl_uint>(1);
+  case CL_CONTEXT_DEVICES: return reply.value<cl_device_id>(&platform().device);
+  case CL_CONTEXT_PROPERTIES: return reply.list(context.properties);
+  default: return unknown_query(name);
+  }
+}
+
+} // namespace
+
+void Context::notify(const std::string& error) const {
+  if (callback_ != nullptr) callback_(error.c_str(), nullptr, 0, user_data_);
+}
+
+cl_int Context::check_owns(const Context& owner, std::string_view what) const {
+  if (&owner == this) return CL_SUCCESS;
+  return fail(CL_INVALID_CONTEXT, "{} belongs to another context", what);
+}
+
+void add_context_entries(cl_icd_dispatch& table) {
+  TAIGA_ENTRY(clCreateContext, create_context);
+  TAIGA_ENTRY(clCreateContextFromType, create_context_from_type);
+  TAIGA_ENTRY(clRetainContext, retain<Context>);
+  TAIGA_ENTRY(clReleaseContext, release<Context>);
+  TAIGA_ENTRY(clGetContextInfo, get_context_info);
+}
+
+} // namespace taiga::icd

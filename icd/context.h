@@ -1,0 +1,33 @@
+#pragma once
+
+#include "icd/object.h"
+
+#include <string>
+
+namespace taiga::icd {
+
+class Context final : public Object, public _cl_context {
+public:
+  using Handle = cl_context;
+  using Callback = void (*)(const char*, const void*, std::size_t, void*);
+  static constexpr ObjectKind kind{"context", CL_INVALID_CONTEXT};
+
+  Context(std::vector<cl_context_properties> properties, Callback callback, void* user_data)
+      : Object(kind), properties(std::move(properties)), callback_(callback),
+        user_data_(user_data) {}
+
+  /// Tells the application of a command that failed after its call had returned. Some take any
+  /// such message as fatal, so this is not for warnings.
+  void notify(const std::string& error) const;
+
+  /// Checks that an object which a call uses, and which belongs to `owner`, is of this context.
+  [[nodiscard]] cl_int check_owns(const Context& owner, std::string_view what) const;
+
+  const std::vector<cl_context_properties> properties;
+
+private:
+  Callback callback_;
+  void* user_data_;
+};
+
+} // namespace taiga::icd

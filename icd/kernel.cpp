@@ -1,0 +1,260 @@
+#include "icd/kernel.h"
+
+#include "icd/image.h"
+#include "icd/platform.h"
+#include "icd/sampler.h"
+
+#include <algorithm>
+
+namespace taiga::icd {
+namespace {
+
+using enum il::ArgumentKind;
+
+bool is_image(const il::Argument& argument) {
+  return argument.kind == read_image || argument.kind == write_image;
+}
+
+template <class Handle> Handle read_handle(const void* given) {
+  Handle handle = nullptr;
+  if (given != nullptr) std::memcpy(static_cast<void*>(&handle), given, sizeof(void*));
+  return handle;
+}
+
+void write_memory_argument(const MemoryObject& memory, std::uint32_t* slot) {
+  if (!memory.image) {
+    slot[0] = memory.address();
+    return;
+  }
+  const Image& image = *memory.image;
+  std::copy_n(image.size.begin(), 3, slot);
+  if (memory.type == CL_MEM_OBJECT_IMAGE1D_ARRAY) std::swap(slot[1], slot[2]);
+  slot[3] = image.format.name.image_channel_data_type;
+  slot[4] = image.format.name.image_channel_order;
+}
+
+cl_int make_kernel(Program& program, std::string_view name, Ref<Kernel>& kernel) {
+  std::shared_ptr<const KernelCode> code;
+  TAIGA_TRY(program.attach_kernel(name, code));
+  kernel = make<Kernel>(program, std::move(code));
+  return CL_SUCCESS;
+}
+
+Created<cl_kernel> create_kernel(Program& program, const char* name) {
+  if (name == nullptr) return fail(CL_INVALID_VALUE, "the kernel's name is NULL");
+  Ref<Kernel> kernel;
+  TAIGA_TRY(make_kernel(program, name, kernel));
+  return publish(kernel);
+}
+
+cl_int create_all_kernels(Program& program, cl_uint capacity, cl_kernel* handles, cl_uint* count) {
+  std::vector<std::string> names;
+  TAIGA_TRY(program.kernel_names(names));
+  if (handles != nullptr) {
+    if (capacity < names.size())
+      return fail(CL_INVALID_VALUE, "the program has {} kernels but there is room for {}",
+                  names.size(), capacity);
+    std::vector<Ref<Kernel>> kernels;
+    for (const std::string& name : names)
+      TAIGA_TRY(make_kernel(program, name, kernels.emplace_back()));
+    for (const Ref<Kernel>& kernel : kernels)
+      *handles++ = publish(kernel);
+  }
+  if (count != nullptr) *count = names.size();
+  return CL_SUCCESS;
+}
+
+cl_int set_argument(Kernel& kernel, cl_uint index, std::size_t size, const void* given) {
+  return kernel.set_argument(index, size, given);
+}
+
+cl_int check_index(const KernelCode& code, cl_uint index) {
+  if (index < code.metadata.arguments.size()) return CL_SUCCESS;
+  return fail(CL_INVALID_ARG_INDEX, "kernel '{}' has {} arguments, so none has index {}", code.name,
+              code.metadata.arguments.size(), index);
+}
+
+cl_int get_kernel_info(Kernel& kernel, cl_kernel_info name, Reply reply) {
+  const il::Metadata& metadata = kernel.code->metadata;
+  switch (name) {
+  case CL_KERNEL_FUNCTION_NAME: return reply.text(kernel.code->name);
+  case CL_KERNEL_NUM_ARGS: return reply.value<cl_uint>(metadata.arguments.size());
+  case CL_KERNEL_REFERENCE_COUNT: return reply.value<cl_uint>(kernel.reference_count());
+  case CL_KERNEL_CONTEXT: return reply.value<cl_context>(kernel.program->context.get());
+  case CL_KERNEL_PROGRAM: return reply.value<cl_program>(kernel.program.get());
+  case CL_KERNEL_ATTRIBUTES: return reply.text(metadata.attributes);
+  default: return unknown_query(name);
+  }
+}
+
+cl_int get_group_info(Kernel& kernel, cl_device_id device, cl_kernel_work_group_info name,
+                      Reply reply) {
+  if (device != nullptr) TAIGA_TRY(check_device(device));
+  const auto& required = kernel.code->metadata.required_group_size;
+  switch (name) {
+  case CL_KERNEL_WORK_GROUP_SIZE: return reply.value<std::size_t>(kernel.largest_group());
+  case CL_KERNEL_COMPILE_WORK_GROUP_SIZE:
+    return reply.value<Extent>({required[0], required[1], required[2]});
+  case CL_KERNEL_LOCAL_MEM_SIZE: return reply.value<cl_ulong>(kernel.local_bytes());
+  case CL_KERNEL_PREFERRED_WORK_GROUP_SIZE_MULTIPLE:
+    return reply.value<std::size_t>(platform().chip.wavefront_size);
+  case CL_KERNEL_PRIVATE_MEM_SIZE: return reply.value<cl_ulong>(kernel.code->private_bytes);
+  default: return unknown_query(name);
+  }
+}
+
+cl_kernel_arg_address_qualifier address_qualifier(il::ArgumentKind kind) {
+  switch (kind) {
+  case constant_pointer: return CL_KERNEL_ARG_ADDRESS_CONSTANT;
+  case local_pointer: return CL_KERNEL_ARG_ADDRESS_LOCAL;
+  case value:
+  case sampler: return CL_KERNEL_ARG_ADDRESS_PRIVATE;
+  default: return CL_KERNEL_ARG_ADDRESS_GLOBAL;
+  }
+}
+
+cl_int get_argument_info(Kernel& kernel, cl_uint index, cl_kernel_arg_info name, Reply reply) {
+  TAIGA_TRY(check_index(*kernel.code, index));
+  const il::Argument& argument = kernel.code->metadata.arguments[index];
+  switch (name) {
+  case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
+    return reply.value<cl_uint>(address_qualifier(argument.kind));
+  case CL_KERNEL_ARG_ACCESS_QUALIFIER:
+    if (!is_image(argument)) return reply.value<cl_uint>(CL_KERNEL_ARG_ACCESS_NONE);
+    return reply.value<cl_uint>(argument.kind == read_image ? CL_KERNEL_ARG_ACCESS_READ_ONLY
+                                                            : CL_KERNEL_ARG_ACCESS_WRITE_ONLY);
+  case CL_KERNEL_ARG_TYPE_NAME: return reply.text(argument.type_name);
+  case CL_KERNEL_ARG_TYPE_QUALIFIER:
+    return reply.value<cl_kernel_arg_type_qualifier>(
+        (argument.is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
+        (argument.is_restrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
+        (argument.is_volatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0));
+  case CL_KERNEL_ARG_NAME: return reply.text(argument.name);
+  default: return unknown_query(name);
+  }
+}
+
+} // namespace
+
+Kernel::Kernel(Program& program, std::shared_ptr<const KernelCode> loaded)
+    : Object(kind), program(&program), code(std::move(loaded)),
+      settings_(code->metadata.arguments.size()), cb1_(code->argument_dwords) {}
+
+std::string Kernel::describe(cl_uint index) const {
+  const il::Argument& argument = code->metadata.arguments[index];
+  return fmt::format("argument {} ({} {}) of kernel '{}'", index, argument.type_name, argument.name,
+                     code->name);
+}
+
+cl_int Kernel::check_size(cl_uint index, std::size_t size, std::size_t expected) const {
+  if (size == expected) return CL_SUCCESS;
+  return fail(CL_INVALID_ARG_SIZE, "{} takes {} bytes, not {}", describe(index), expected, size);
+}
+
+cl_int Kernel::check_memory(cl_uint index, cl_mem handle) const {
+  const il::Argument& argument = code->metadata.arguments[index];
+  if (handle == nullptr && !is_image(argument)) return CL_SUCCESS;
+  const MemoryObject* memory = find<MemoryObject>(handle);
+  if (memory == nullptr)
+    return fail(CL_INVALID_MEM_OBJECT, "{} is not a live memory object", describe(index));
+  if (memory->type != (is_image(argument) ? image_type(argument.image).name : CL_MEM_OBJECT_BUFFER))
+    return fail(CL_INVALID_MEM_OBJECT, "{} is given {}", describe(index),
+                memory->image ? find_image_type(memory->type)->in_source : "a buffer");
+  const bool reads = argument.kind == read_image;
+  if (is_image(argument) && (memory->flags & (reads ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) != 0)
+    return fail(CL_INVALID_ARG_VALUE, "{} is given an image that kernels may not {}",
+                describe(index), reads ? "read" : "write");
+  return CL_SUCCESS;
+}
+
+cl_int Kernel::set_argument(cl_uint index, std::size_t size, const void* given) {
+  TAIGA_TRY(check_index(*code, index));
+  const il::Argument& argument = code->metadata.arguments[index];
+  const bool is_buffer = argument.kind == global_pointer || argument.kind == constant_pointer;
+  if (!is_buffer && (given == nullptr) != (argument.kind == local_pointer))
+    return fail(CL_INVALID_ARG_VALUE, "the value of {} must {}be NULL", describe(index),
+                given == nullptr ? "not " : "");
+
+  const std::lock_guard lock(mutex_);
+  std::uint32_t* slot = cb1_.data() + argument.offset / 4;
+  if (argument.kind == value) {
+    TAIGA_TRY(check_size(index, size, argument.value_bytes()));
+    std::copy_n(static_cast<const std::byte*>(given), size, reinterpret_cast<std::byte*>(slot));
+  } else if (argument.kind == local_pointer) {
+    if (size == 0) return fail(CL_INVALID_ARG_SIZE, "{} is given no bytes", describe(index));
+    settings_[index].local_bytes = std::min<std::size_t>(size, UINT32_MAX);
+  } else if (argument.kind == sampler) {
+    TAIGA_TRY(check_size(index, size, sizeof(cl_sampler)));
+    const Sampler* object = find<Sampler>(read_handle<cl_sampler>(given));
+    if (object == nullptr)
+      return fail(CL_INVALID_SAMPLER, "{} is not a live sampler", describe(index));
+    *slot = object->bits();
+  } else {
+    TAIGA_TRY(check_size(index, size, sizeof(cl_mem)));
+    TAIGA_TRY(check_memory(index, read_handle<cl_mem>(given)));
+    settings_[index].memory = read_handle<cl_mem>(given);
+  }
+  settings_[index].is_set = true;
+  return CL_SUCCESS;
+}
+
+std::uint64_t Kernel::place_locals(std::uint64_t least_alignment, std::uint32_t* cb1) const {
+  std::uint64_t end = code->lds_bytes;
+  for (std::size_t i = 0; i < settings_.size(); ++i) {
+    if (settings_[i].local_bytes == 0) continue;
+    const il::Argument& argument = code->metadata.arguments[i];
+    const std::uint64_t alignment = std::max<std::uint64_t>(least_alignment, argument.alignment);
+    const std::uint64_t start = (end + alignment - 1) / alignment * alignment;
+    if (cb1 != nullptr) cb1[argument.offset / 4] = start;
+    end = start + settings_[i].local_bytes;
+  }
+  return end;
+}
+
+std::uint64_t Kernel::local_bytes() const {
+  const std::lock_guard lock(mutex_);
+  return place_locals(1, nullptr);
+}
+
+std::size_t Kernel::largest_group() const {
+  const auto& [x, y, z] = code->metadata.required_group_size;
+  const std::size_t required = std::size_t{x} * y * z, most = platform().chip.max_group_size;
+  return required != 0 ? std::min(required, most) : most;
+}
+
+cl_int Kernel::bind(BoundArguments& bound) const {
+  const std::lock_guard lock(mutex_);
+  bound.cb1 = cb1_;
+  bound.memory.resize(settings_.size());
+  for (cl_uint i = 0; i < settings_.size(); ++i) {
+    if (!settings_[i].is_set) return fail(CL_INVALID_KERNEL_ARGS, "{} is not set", describe(i));
+    if (settings_[i].memory == nullptr) continue;
+    if (check_memory(i, settings_[i].memory) != CL_SUCCESS) return CL_INVALID_KERNEL_ARGS;
+    bound.memory[i] = static_cast<MemoryObject*>(settings_[i].memory);
+    write_memory_argument(*bound.memory[i], &bound.cb1[code->metadata.arguments[i].offset / 4]);
+  }
+
+  // Kernels cast local pointers to wider types, so each suits any type where there is room.
+  const std::uint64_t capacity = platform().chip.lds_bytes;
+  std::uint64_t bytes = place_locals(sizeof(cl_long16), bound.cb1.data());
+  if (bytes > capacity) bytes = place_locals(1, bound.cb1.data());
+  if (bytes > capacity)
+    return fail(CL_OUT_OF_RESOURCES,
+                "kernel '{}' needs {} bytes of local memory but CL_DEVICE_LOCAL_MEM_SIZE is {}",
+                code->name, bytes, capacity);
+  bound.lds_bytes = bytes;
+  return CL_SUCCESS;
+}
+
+void add_kernel_entries(cl_icd_dispatch& table) {
+  TAIGA_ENTRY(clCreateKernel, create_kernel);
+  TAIGA_ENTRY(clCreateKernelsInProgram, create_all_kernels);
+  TAIGA_ENTRY(clRetainKernel, retain<Kernel>);
+  TAIGA_ENTRY(clReleaseKernel, release<Kernel>);
+  TAIGA_ENTRY(clSetKernelArg, set_argument);
+  TAIGA_ENTRY(clGetKernelInfo, get_kernel_info);
+  TAIGA_ENTRY(clGetKernelWorkGroupInfo, get_group_info);
+  TAIGA_ENTRY(clGetKernelArgInfo, get_argument_info);
+}
+
+} // namespace taiga::icd

@@ -1,0 +1,105 @@
+#include "icd/dispatch.h"
+#include "icd/platform.h"
+#include "icd/queue.h"
+
+#include <algorithm>
+
+namespace taiga::icd {
+namespace {
+
+cl_int read_global_range(const std::size_t* offset, const std::size_t* global, Grid& grid) {
+  if (grid.dimensions < 1 || grid.dimensions > 3)
+    return fail(CL_INVALID_WORK_DIMENSION, "work_dim is {}, not 1, 2 or 3", grid.dimensions);
+  if (global == nullptr) return fail(CL_INVALID_GLOBAL_WORK_SIZE, "global_work_size is NULL");
+  for (unsigned i = 0; i < grid.dimensions; ++i) {
+    if (global[i] == 0 || global[i] > UINT32_MAX)
+      return fail(CL_INVALID_GLOBAL_WORK_SIZE,
+                  "global_work_size[{}] is {}, but must be from 1 to 2^32 - 1", i, global[i]);
+    if (offset != nullptr && offset[i] > UINT32_MAX - global[i])
+      return fail(CL_INVALID_GLOBAL_OFFSET, "offset {} and size {} pass the device's 32-bit size_t",
+                  offset[i], global[i]);
+    grid.global[i] = global[i];
+    grid.offset[i] = offset != nullptr ? offset[i] : 0;
+  }
+  const unsigned __int128 items =
+      static_cast<unsigned __int128>(grid.global[0]) * grid.global[1] * grid.global[2];
+  if (items > INT64_MAX)
+    return fail(CL_INVALID_GLOBAL_WORK_SIZE, "the range has more than 2^63 work-items");
+  return CL_SUCCESS;
+}
+
+std::uint32_t largest_divisor(std::uint32_t number, std::uint32_t limit) {
+  std::uint32_t divisor = std::min(number, limit);
+  while (number % divisor != 0)
+    --divisor;
+  return divisor;
+}
+
+/// Makes groups as large as divide the range, wide first, and of whole wavefronts if it can.
+void choose_local_size(std::uint32_t most, Grid& grid) {
+  const std::uint32_t wavefront = platform().chip.wavefront_size;
+  const std::uint32_t unit = most >= wavefront && grid.global[0] % wavefront == 0 ? wavefront : 1;
+  grid.local[0] = unit * largest_divisor(grid.global[0] / unit, most / unit);
+  grid.local[1] = largest_divisor(grid.global[1], most / grid.local[0]);
+  grid.local[2] = largest_divisor(grid.global[2], most / grid.local[0] / grid.local[1]);
+}
+
+cl_int read_local_size(const Kernel& kernel, const std::size_t* local, Grid& grid) {
+  const Grid::Size& required = kernel.code->metadata.required_group_size;
+  if (local == nullptr) choose_local_size(kernel.largest_group(), grid);
+  for (unsigned i = 0; local != nullptr && i < grid.dimensions; ++i) {
+    if (local[i] == 0 || grid.global[i] % local[i] != 0)
+      return fail(CL_INVALID_WORK_GROUP_SIZE,
+                  "local_work_size[{}] is {}, which does not divide the global size {}", i,
+                  local[i], grid.global[i]);
+    grid.local[i] = local[i];
+  }
+  const auto [x, y, z] = grid.local;
+  if (required[0] != 0 && (local == nullptr || grid.local != required))
+    return fail(CL_INVALID_WORK_GROUP_SIZE,
+                "kernel '{}' must be given a local size of {} x {} x {}", kernel.code->name,
+                required[0], required[1], required[2]);
+  const std::uint32_t widest = platform().chip.max_group_size;
+  if (std::max({x, y, z}) > widest)
+    return fail(CL_INVALID_WORK_ITEM_SIZE,
+                "a local size of {} x {} x {} passes CL_DEVICE_MAX_WORK_ITEM_SIZES ({})", x, y, z,
+                widest);
+  if (std::size_t{x} * y * z > kernel.largest_group())
+    return fail(CL_INVALID_WORK_GROUP_SIZE,
+                "a group of {} x {} x {} passes CL_KERNEL_WORK_GROUP_SIZE ({})", x, y, z,
+                kernel.largest_group());
+  return CL_SUCCESS;
+}
+
+template <cl_command_type type>
+cl_int enqueue_range(Queue& queue, Kernel& kernel, cl_uint dimensions, const std::size_t* offset,
+                     const std::size_t* global, const std::size_t* local, EventLinks links) {
+  TAIGA_TRY(queue.context->check_owns(*kernel.program->context, "the kernel"));
+  Grid grid{dimensions};
+  TAIGA_TRY(read_global_range(offset, global, grid));
+  TAIGA_TRY(read_local_size(kernel, local, grid));
+  BoundArguments arguments;
+  TAIGA_TRY(kernel.bind(arguments));
+  return queue.enqueue(type, links, [code = kernel.code, arguments = std::move(arguments), grid] {
+    return dispatch(*code, arguments, grid);
+  });
+}
+
+cl_int enqueue_task(Queue& queue, Kernel& kernel, EventLinks links) {
+  const std::size_t one = 1;
+  return enqueue_range<CL_COMMAND_TASK>(queue, kernel, 1, nullptr, &one, &one, links);
+}
+
+cl_int enqueue_native_kernel(Queue& /*queue*/) {
+  return fail(CL_INVALID_OPERATION, "a GPU cannot run native kernels");
+}
+
+} // namespace
+
+void add_launch_entries(cl_icd_dispatch& table) {
+  TAIGA_ENTRY(clEnqueueNDRangeKernel, enqueue_range<CL_COMMAND_NDRANGE_KERNEL>);
+  TAIGA_ENTRY(clEnqueueTask, enqueue_task);
+  TAIGA_ENTRY(clEnqueueNativeKernel, enqueue_native_kernel);
+}
+
+} // namespace taiga::icd

@@ -1,0 +1,161 @@
+#include "icd/memory.h"
+
+#include "icd/entry.h"
+#include "icd/platform.h"
+
+#include <algorithm>
+#include <bit>
+
+namespace taiga::icd {
+namespace {
+
+constexpr cl_mem_flags kernel_access = CL_MEM_READ_WRITE | CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY;
+constexpr cl_mem_flags host_access =
+    CL_MEM_HOST_WRITE_ONLY | CL_MEM_HOST_READ_ONLY | CL_MEM_HOST_NO_ACCESS;
+constexpr cl_mem_flags placement =
+    CL_MEM_USE_HOST_PTR | CL_MEM_ALLOC_HOST_PTR | CL_MEM_COPY_HOST_PTR;
+
+Created<cl_mem> create_buffer(Context& context, cl_mem_flags flags, std::size_t size,
+                              void* host_pointer) {
+  TAIGA_TRY(check_memory_flags(flags));
+  if (size == 0 || size > platform().max_allocation())
+    return fail(CL_INVALID_BUFFER_SIZE,
+                "the size is {}, but must be from 1 to CL_DEVICE_MAX_MEM_ALLOC_SIZE ({})", size,
+                platform().max_allocation());
+  TAIGA_TRY(check_host_pointer(flags, host_pointer));
+  const auto buffer = make<MemoryObject>(context, CL_MEM_OBJECT_BUFFER,
+                                         flags == 0 ? CL_MEM_READ_WRITE : flags, size);
+  TAIGA_TRY(buffer->allocate(host_pointer));
+  if (host_pointer != nullptr) std::memcpy(buffer->data(), host_pointer, size);
+  return publish(buffer);
+}
+
+Created<cl_mem> create_sub_buffer(MemoryObject& parent, cl_mem_flags flags,
+                                  cl_buffer_create_type type, const void* description) {
+  if (parent.image || parent.parent)
+    return fail(CL_INVALID_MEM_OBJECT, "the parent is an image or itself a sub-buffer");
+  TAIGA_TRY(inherit_flags(parent, flags));
+  if (type != CL_BUFFER_CREATE_TYPE_REGION || description == nullptr)
+    return fail(CL_INVALID_VALUE, "a sub-buffer needs CL_BUFFER_CREATE_TYPE_REGION and a region");
+  const auto [origin, size] = *static_cast<const cl_buffer_region*>(description);
+  if (size == 0) return fail(CL_INVALID_BUFFER_SIZE, "the region is empty");
+  if (origin > parent.size || size > parent.size - origin)
+    return fail(CL_INVALID_VALUE, "{} bytes at {} do not fit in a buffer of {}", size, origin,
+                parent.size);
+  if (origin % limits::base_alignment != 0)
+    return fail(CL_MISALIGNED_SUB_BUFFER_OFFSET, "the origin {} is not a multiple of {}", origin,
+                limits::base_alignment);
+  const auto buffer = make<MemoryObject>(*parent.context, CL_MEM_OBJECT_BUFFER, flags, size);
+  buffer->share(parent, origin);
+  return publish(buffer);
+}
+
+cl_int get_memory_info(MemoryObject& memory, cl_mem_info name, Reply reply) {
+  switch (name) {
+  case CL_MEM_TYPE: return reply.value<cl_mem_object_type>(memory.type);
+  case CL_MEM_FLAGS: return reply.value<cl_mem_flags>(memory.flags);
+  case CL_MEM_SIZE: return reply.value<std::size_t>(memory.size);
+  case CL_MEM_HOST_PTR: return reply.value<void*>(memory.host_memory);
+  case CL_MEM_MAP_COUNT: return reply.value<cl_uint>(memory.mapping_count());
+  case CL_MEM_REFERENCE_COUNT: return reply.value<cl_uint>(memory.reference_count());
+  case CL_MEM_CONTEXT: return reply.value<cl_context>(memory.context.get());
+  case CL_MEM_ASSOCIATED_MEMOBJECT: return reply.value<cl_mem>(memory.parent.get());
+  case CL_MEM_OFFSET: return reply.value<std::size_t>(memory.offset);
+  default: return unknown_query(name);
+  }
+}
+
+cl_int set_destructor(MemoryObject& memory, MemoryObject::Destructor function, void* user_data) {
+  if (function == nullptr) return fail(CL_INVALID_VALUE, "the callback is NULL");
+  memory.add_destructor(function, user_data);
+  return CL_SUCCESS;
+}
+
+} // namespace
+
+MemoryObject::~MemoryObject() {
+  for (auto entry = destructors_.rbegin(); entry != destructors_.rend(); ++entry)
+    entry->first(this, entry->second);
+}
+
+cl_int MemoryObject::allocate(void* application_memory) {
+  auto allocation = Allocation::create(size);
+  if (!allocation) return fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{}", allocation.error().message);
+  own_ = std::move(*allocation);
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) host_memory = static_cast<std::byte*>(application_memory);
+  return CL_SUCCESS;
+}
+
+void MemoryObject::share(MemoryObject& owner, std::size_t start) {
+  parent = &owner;
+  offset = start;
+  if (owner.host_memory != nullptr) host_memory = owner.host_memory + start;
+}
+
+void MemoryObject::add_destructor(Destructor function, void* user_data) {
+  const std::lock_guard lock(mutex_);
+  destructors_.emplace_back(function, user_data);
+}
+
+void MemoryObject::add_mapping(const Mapping& mapping) {
+  const std::lock_guard lock(mutex_);
+  mappings_.push_back(mapping);
+}
+
+std::optional<Mapping> MemoryObject::take_mapping(const void* pointer) {
+  const std::lock_guard lock(mutex_);
+  const auto found = std::find_if(mappings_.begin(), mappings_.end(),
+                                  [&](const Mapping& m) { return m.host.start == pointer; });
+  if (found == mappings_.end()) return {};
+  const Mapping mapping = *found;
+  mappings_.erase(found);
+  return mapping;
+}
+
+std::size_t MemoryObject::mapping_count() const {
+  const std::lock_guard lock(mutex_);
+  return mappings_.size();
+}
+
+cl_int check_memory_flags(cl_mem_flags flags) {
+  if (const cl_mem_flags unknown = flags & ~(kernel_access | host_access | placement))
+    return fail(CL_INVALID_VALUE, "{:#x} is not a memory flag", unknown);
+  if (std::popcount(flags & kernel_access) > 1 || std::popcount(flags & host_access) > 1)
+    return fail(CL_INVALID_VALUE, "the flags {:#x} give two kinds of access at once", flags);
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0 && (flags & placement) != CL_MEM_USE_HOST_PTR)
+    return fail(CL_INVALID_VALUE, "CL_MEM_USE_HOST_PTR excludes allocating and copying");
+  return CL_SUCCESS;
+}
+
+cl_int check_host_pointer(cl_mem_flags flags, const void* pointer) {
+  const bool is_wanted = (flags & (CL_MEM_USE_HOST_PTR | CL_MEM_COPY_HOST_PTR)) != 0;
+  if (is_wanted == (pointer != nullptr)) return CL_SUCCESS;
+  return fail(CL_INVALID_HOST_PTR, "host_ptr is {} CL_MEM_USE_HOST_PTR or CL_MEM_COPY_HOST_PTR",
+              is_wanted ? "NULL despite" : "given without");
+}
+
+cl_int inherit_flags(const MemoryObject& parent, cl_mem_flags& flags) {
+  TAIGA_TRY(check_memory_flags(flags));
+  if ((flags & placement) != 0)
+    return fail(CL_INVALID_VALUE, "the host pointer flags come from the parent buffer");
+  const cl_mem_flags kernel_limit = parent.flags & (CL_MEM_WRITE_ONLY | CL_MEM_READ_ONLY);
+  const cl_mem_flags host_limit = parent.flags & host_access;
+  if ((kernel_limit != 0 && (flags & kernel_access & ~kernel_limit) != 0) ||
+      (host_limit != 0 && (flags & host_access & ~host_limit & ~CL_MEM_HOST_NO_ACCESS) != 0))
+    return fail(CL_INVALID_VALUE, "the flags {:#x} allow more than the parent's {:#x}", flags,
+                parent.flags);
+  for (const cl_mem_flags group : {kernel_access, host_access, placement})
+    if ((flags & group) == 0) flags |= parent.flags & group;
+  return CL_SUCCESS;
+}
+
+void add_memory_entries(cl_icd_dispatch& table) {
+  TAIGA_ENTRY(clCreateBuffer, create_buffer);
+  TAIGA_ENTRY(clCreateSubBuffer, create_sub_buffer);
+  TAIGA_ENTRY(clRetainMemObject, retain<MemoryObject>);
+  TAIGA_ENTRY(clReleaseMemObject, release<MemoryObject>);
+  TAIGA_ENTRY(clGetMemObjectInfo, get_memory_info);
+  TAIGA_ENTRY(clSetMemObjectDestructorCallback, set_destructor);
+}
+
+} // namespace taiga::icd

@@ -1,0 +1,78 @@
+#pragma once
+
+#include "icd/allocation.h"
+#include "icd/box.h"
+#include "icd/context.h"
+#include "icd/image_format.h"
+
+#include <mutex>
+
+namespace taiga::icd {
+
+/// The shape of an image. The layers of an array count as its last dimension.
+struct Image {
+  PixelFormat format;
+  Extent size{1, 1, 1}; ///< In pixels.
+  Pitches host_pitches; ///< Of the application's memory, under CL_MEM_USE_HOST_PTR.
+
+  Extent in_bytes(const Extent& pixels) const {
+    return {pixels[0] * format.bytes(), pixels[1], pixels[2]};
+  }
+  Pitches pitches() const { return Pitches::tight(in_bytes(size)); }
+};
+
+/// A region that the application has mapped. Unless the object uses the application's memory,
+/// the two boxes are the same.
+struct Mapping {
+  Box host;
+  Box device;
+  Extent extent{};
+  bool writes = false;
+};
+
+/// A buffer, a sub-buffer or an image.
+class MemoryObject final : public Object, public _cl_mem {
+public:
+  using Handle = cl_mem;
+  using Destructor = void (*)(cl_mem, void*);
+  static constexpr ObjectKind kind{"memory object", CL_INVALID_MEM_OBJECT};
+
+  MemoryObject(Context& context, cl_mem_object_type type, cl_mem_flags flags, std::size_t size)
+      : Object(kind), context(&context), type(type), flags(flags), size(size) {}
+  ~MemoryObject() override;
+
+  /// Exactly one of these two gives a new object its memory.
+  [[nodiscard]] cl_int allocate(void* application_memory);
+  void share(MemoryObject& owner, std::size_t start);
+
+  device::Address address() const { return parent ? parent->address() + offset : own_.address(); }
+  std::byte* data() const { return parent ? parent->data() + offset : own_.data(); }
+
+  void add_destructor(Destructor function, void* user_data);
+  void add_mapping(const Mapping& mapping);
+  std::optional<Mapping> take_mapping(const void* pointer);
+  std::size_t mapping_count() const;
+
+  const Ref<Context> context;
+  const cl_mem_object_type type;
+  const cl_mem_flags flags;
+  const std::size_t size;
+  std::optional<Image> image;
+  std::byte* host_memory = nullptr; ///< Under CL_MEM_USE_HOST_PTR.
+  Ref<MemoryObject> parent;         ///< Of a sub-buffer or a buffer's image.
+  std::size_t offset = 0;
+
+private:
+  Allocation own_;
+  mutable std::mutex mutex_;
+  std::vector<Mapping> mappings_;
+  std::vector<std::pair<Destructor, void*>> destructors_;
+};
+
+[[nodiscard]] cl_int check_memory_flags(cl_mem_flags flags);
+[[nodiscard]] cl_int check_host_pointer(cl_mem_flags flags, const void* pointer);
+
+/// Checks that flags ask no more than the parent's allow, and adds those that they leave to it.
+[[nodiscard]] cl_int inherit_flags(const MemoryObject& parent, cl_mem_flags& flags);
+
+} // namespace taiga::icd

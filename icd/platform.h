@@ -1,0 +1,51 @@
+#pragma once
+
+#include "icd/object.h"
+#include "isa/chip.h"
+#include "support/settings.h"
+
+namespace taiga::device {
+class Device;
+}
+
+namespace taiga::icd {
+
+/// What the device reports and the API enforces, beside the chip's own figures.
+namespace limits {
+inline constexpr std::size_t image_2d_size = 16384;
+inline constexpr std::size_t image_3d_size = 2048;
+inline constexpr std::size_t image_array_size = 2048;
+inline constexpr std::size_t image_buffer_size = 65536;
+inline constexpr std::size_t parameter_bytes = 1024;
+inline constexpr std::size_t base_alignment = 256;
+inline constexpr std::uint32_t printf_bytes = 4 << 20;
+inline constexpr cl_command_queue_properties queue_properties =
+    CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE | CL_QUEUE_PROFILING_ENABLE;
+} // namespace limits
+
+/// The one platform and its one device. It is never destroyed.
+class Platform : public _cl_platform_id {
+public:
+  Settings settings;
+  isa::Chip chip;
+  _cl_device_id device;
+  bool is_usable = false; ///< False when a setting is wrong; the platform is then not listed.
+
+  std::string version() const;
+  std::uint64_t max_allocation() const { return chip.memory_bytes / 4; }
+};
+
+Platform& platform();
+
+/// The card is made for the first context, so that listing platforms costs nothing.
+[[nodiscard]] cl_int open_card();
+device::Device& card();
+
+[[nodiscard]] cl_int check_platform(cl_platform_id handle);
+[[nodiscard]] cl_int check_device(cl_device_id handle);
+[[nodiscard]] cl_int check_devices(cl_uint count, const cl_device_id* devices);
+
+/// Succeeds when the type names the device.
+[[nodiscard]] cl_int match_device_type(cl_device_type type);
+
+} // namespace taiga::icd

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "icd/context.h"
+#include "icd/entry.h"
+#include "support/result.h"
+
+#include <functional>
+
+namespace taiga::icd {
+
+class Event;
+
+/// What a command does when its turn comes. It holds the objects that it uses.
+using Work = std::function<MaybeError()>;
+
+class Queue final : public Object, public _cl_command_queue {
+public:
+  using Handle = cl_command_queue;
+  static constexpr ObjectKind kind{"command queue", CL_INVALID_COMMAND_QUEUE};
+
+  Queue(Context& context, cl_command_queue_properties properties)
+      : Object(kind), context(&context), properties(properties) {}
+
+  cl_int enqueue(cl_command_type type, const EventLinks& links, Work work, bool blocking = false);
+
+  const Ref<Context> context;
+  std::atomic<cl_command_queue_properties> properties;
+
+  /// Set by a command that failed with no event to show it, for the next call that blocks.
+  std::atomic<bool> has_unseen_fault = false;
+
+private:
+  friend class Scheduler;
+  Event* oldest_ = nullptr; ///< The list of commands that are not yet retired.
+  Event* newest_ = nullptr;
+  Event* barrier_ = nullptr; ///< The latest barrier, until it has finished.
+  std::uint64_t command_count_ = 0;
+};
+
+} // namespace taiga::icd

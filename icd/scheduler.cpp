@@ -1,0 +1,280 @@
+#include "icd/scheduler.h"
+
+#include <algorithm>
+#include <csignal>
+#include <pthread.h>
+#include <thread>
+
+namespace taiga::icd {
+namespace {
+
+/// While commands keep coming, the worker looks for them this often instead of being woken. A
+/// launch followed by clFinish then costs neither a system call nor a change of thread.
+constexpr std::chrono::microseconds doze_time{250};
+
+/// How deep this thread is in the application's code, called from a command or an event.
+thread_local unsigned callback_depth = 0;
+
+/// Lets go of the lock for code that may reach the application.
+class Outside {
+public:
+  explicit Outside(std::unique_lock<std::mutex>& lock) : lock_(lock) {
+    ++callback_depth;
+    lock_.unlock();
+  }
+  ~Outside() {
+    lock_.lock();
+    --callback_depth;
+  }
+
+private:
+  std::unique_lock<std::mutex>& lock_;
+};
+
+} // namespace
+
+Scheduler& scheduler() {
+  // Never destroyed: the worker may be running a command while the process exits.
+  static Scheduler& instance = *new Scheduler;
+  return instance;
+}
+
+Scheduler::Scheduler() {
+  pthread_atfork(
+      [] {
+        scheduler().mutex_.lock();
+        lock_handles();
+      },
+      [] {
+        unlock_handles();
+        scheduler().mutex_.unlock();
+      },
+      [] {
+        unlock_handles();
+        scheduler().restart_in_child();
+        scheduler().mutex_.unlock();
+      });
+}
+
+/// The child has none of the parent's threads. What they were running is queued again, to fail.
+void Scheduler::restart_in_child() {
+  new (&progress_) std::condition_variable;
+  new (&work_) std::condition_variable;
+  worker_ = Worker::absent;
+  for (Event* command : running_) {
+    forked_while_busy_ = true;
+    new (&command->work_) Work; // Its thread may have been half-way through destroying it.
+    ready_.push_front(command);
+  }
+  running_.clear();
+}
+
+void Scheduler::submit(Event& command, std::span<const cl_event> prerequisites) {
+  const Lock lock(mutex_);
+  start_worker();
+  ++submissions_;
+  for (cl_event handle : prerequisites)
+    depend(command, static_cast<Event&>(*handle), true);
+  order_within_queue(command, !prerequisites.empty());
+  command.hold(); // Until it is retired.
+  if (command.awaited_ == 0) make_ready(command);
+}
+
+void Scheduler::order_within_queue(Event& command, bool has_wait_list) {
+  Queue& queue = *command.queue;
+  const bool is_barrier = command.type == CL_COMMAND_BARRIER;
+  if ((queue.properties & CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) == 0) {
+    if (queue.newest_ != nullptr) depend(command, *queue.newest_, false);
+  } else if ((is_barrier || command.type == CL_COMMAND_MARKER) && !has_wait_list) {
+    for (Event* earlier = queue.oldest_; earlier != nullptr; earlier = earlier->newer_)
+      depend(command, *earlier, false);
+  } else if (queue.barrier_ != nullptr) {
+    depend(command, *queue.barrier_, false);
+  }
+  if (is_barrier) queue.barrier_ = &command;
+
+  command.number_ = ++queue.command_count_;
+  command.older_ = std::exchange(queue.newest_, &command);
+  (command.older_ != nullptr ? command.older_->newer_ : queue.oldest_) = &command;
+}
+
+void Scheduler::depend(Event& command, Event& prerequisite, bool shares_failure) {
+  if (prerequisite.is_finished()) {
+    command.is_doomed_ |= shares_failure && prerequisite.status() < 0;
+    return;
+  }
+  prerequisite.dependents_.push_back({&command, shares_failure});
+  ++command.awaited_;
+}
+
+void Scheduler::make_ready(Event& command) {
+  command.advance(CL_SUBMITTED);
+  ready_.push_back(&command);
+  if (worker_ == Worker::asleep) work_.notify_one();
+}
+
+void Scheduler::flush() {
+  const Lock lock(mutex_);
+  wake_worker();
+}
+
+void Scheduler::wake_worker() {
+  if (ready_.empty()) return;
+  start_worker();
+  work_.notify_one();
+}
+
+void Scheduler::start_worker() {
+  if (worker_ != Worker::absent) return;
+  // The application's signals are for its own threads, and a new thread inherits this mask.
+  struct BlockedSignals {
+    sigset_t previous{};
+    BlockedSignals() {
+      sigset_t all;
+      sigfillset(&all);
+      pthread_sigmask(SIG_SETMASK, &all, &previous);
+    }
+    ~BlockedSignals() { pthread_sigmask(SIG_SETMASK, &previous, nullptr); }
+  } const blocked;
+  std::thread([this] { serve(); }).detach();
+  worker_ = Worker::awake;
+}
+
+void Scheduler::serve() {
+  pthread_setname_np(pthread_self(), "taiga-queue");
+  Lock lock(mutex_);
+  for (std::uint64_t seen = 0;;) {
+    worker_ = Worker::awake;
+    while (!ready_.empty())
+      run(lock, ready_.begin());
+    if (std::exchange(seen, submissions_) != submissions_) {
+      worker_ = Worker::dozing;
+      work_.wait_for(lock, doze_time);
+    } else {
+      worker_ = Worker::asleep;
+      work_.wait(lock);
+    }
+  }
+}
+
+template <class Predicate>
+void Scheduler::work_until(Lock& lock, const Queue* queue, Predicate is_done) {
+  while (!is_done()) {
+    // A callback may be holding up the worker, so it takes any queue's commands.
+    const auto next = std::find_if(ready_.begin(), ready_.end(), [&](const Event* command) {
+      return command->queue.get() == queue || callback_depth != 0;
+    });
+    if (next != ready_.end()) {
+      run(lock, next);
+      continue;
+    }
+    wake_worker();
+    progress_.wait(lock);
+  }
+}
+
+void Scheduler::wait(Event& event) {
+  Lock lock(mutex_);
+  work_until(lock, event.queue.get(),
+             [&] { return callback_depth != 0 ? event.is_finished() : event.is_retired_; });
+}
+
+void Scheduler::finish(Queue& queue) {
+  Lock lock(mutex_);
+  const std::uint64_t last = queue.command_count_;
+  work_until(lock, &queue, [&] {
+    const Event* command = queue.oldest_;
+    while (callback_depth != 0 && command != nullptr && command->is_finished())
+      command = command->newer_;
+    return command == nullptr || command->number_ > last;
+  });
+}
+
+void Scheduler::run(Lock& lock, const std::deque<Event*>::iterator& position) {
+  Event& command = **position;
+  running_.push_back(&command);
+  ready_.erase(position);
+  if (!command.is_doomed_) {
+    command.advance(CL_RUNNING);
+    fire_callbacks(lock, command);
+  }
+  cl_int status = CL_COMPLETE;
+  {
+    const Outside outside(lock);
+    status = perform(command);
+    command.work_ = nullptr; // May run the destructor callbacks of memory objects.
+  }
+  std::erase(running_, &command);
+
+  Queue& queue = *command.queue;
+  if (queue.barrier_ == &command) queue.barrier_ = nullptr;
+  conclude(lock, command, status);
+  (command.older_ != nullptr ? command.older_->newer_ : queue.oldest_) = command.newer_;
+  (command.newer_ != nullptr ? command.newer_->older_ : queue.newest_) = command.older_;
+  command.drop();
+}
+
+cl_int Scheduler::perform(Event& command) const {
+  if (command.is_doomed_) return CL_EXEC_STATUS_ERROR_FOR_EVENTS_IN_WAIT_LIST;
+  const CallScope scope("a queued command");
+  cl_int status = CL_OUT_OF_HOST_MEMORY;
+  try {
+    MaybeError error;
+    if (forked_while_busy_)
+      error = Error{"the process was forked while a command ran, which leaves the child no device"};
+    else if (command.work_)
+      error = command.work_();
+    if (!error) return CL_COMPLETE;
+    status = fail(CL_OUT_OF_RESOURCES, "{}", error->message);
+    command.context->notify(error->message);
+  } catch (const std::exception&) {
+    // The standard library throws only when it cannot have memory or a thread.
+  }
+  if (!command.is_watched) command.queue->has_unseen_fault = true;
+  return status;
+}
+
+void Scheduler::conclude(Lock& lock, Event& event, cl_int status) {
+  event.advance(status);
+  for (const auto& [command, shares_failure] : std::exchange(event.dependents_, {})) {
+    command->is_doomed_ |= shares_failure && status < 0;
+    if (--command->awaited_ == 0) make_ready(*command);
+  }
+  progress_.notify_all();
+  fire_callbacks(lock, event);
+  event.is_retired_ = true;
+  progress_.notify_all();
+}
+
+void Scheduler::fire_callbacks(Lock& lock, Event& event) {
+  for (;;) {
+    const cl_int status = event.status();
+    // Statuses count down, so the highest trigger is the earliest.
+    const auto next = std::max_element(
+        event.callbacks_.begin(), event.callbacks_.end(),
+        [](const Event::Callback& a, const Event::Callback& b) { return a.trigger < b.trigger; });
+    if (next == event.callbacks_.end() || next->trigger < status) return;
+    const Event::Callback callback = *next;
+    event.callbacks_.erase(next);
+    const Outside outside(lock);
+    callback.function(&event, status < 0 ? status : callback.trigger, callback.user_data);
+  }
+}
+
+bool Scheduler::finish_user_event(Event& event, cl_int status) {
+  const Ref<Event> held = &event;
+  Lock lock(mutex_);
+  if (event.is_finished()) return false;
+  conclude(lock, event, status);
+  wake_worker();
+  return true;
+}
+
+void Scheduler::add_callback(Event& event, const Event::Callback& callback) {
+  const Ref<Event> held = &event;
+  Lock lock(mutex_);
+  event.callbacks_.push_back(callback);
+  fire_callbacks(lock, event);
+}
+
+} // namespace taiga::icd

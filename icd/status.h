@@ -1,0 +1,48 @@
+#pragma once
+
+#include <CL/cl_icd.h>
+#include <fmt/core.h>
+#include <string_view>
+
+/// Returns from the function when a step gives an OpenCL error code.
+#define TAIGA_TRY(step)                                                                            \
+  do {                                                                                             \
+    if (const cl_int failure = (step); failure != CL_SUCCESS) return failure;                      \
+  } while (false)
+
+namespace taiga::icd {
+
+/// Names the API call that this thread is in, for the explanations of its failures.
+class CallScope {
+public:
+  explicit CallScope(const char* name);
+  ~CallScope();
+  CallScope(const CallScope&) = delete;
+  CallScope& operator=(const CallScope&) = delete;
+
+private:
+  const char* outer_;
+};
+
+/// Every failure of the API passes through here, with a sentence that says what was wrong.
+[[gnu::cold]] cl_int report_failure(cl_int code, fmt::string_view reason,
+                                    fmt::format_args arguments);
+
+template <class... Arguments>
+[[nodiscard]] cl_int fail(cl_int code, fmt::format_string<const Arguments&...> reason,
+                          const Arguments&... arguments) {
+  return report_failure(code, reason, fmt::make_format_args(arguments...));
+}
+
+[[nodiscard]] cl_int unknown_query(cl_uint name);
+
+/// Checks that an array and its length are given together or not at all.
+[[nodiscard]] cl_int check_list(cl_uint count, const void* list, std::string_view name,
+                                cl_int code = CL_INVALID_VALUE);
+
+[[nodiscard]] cl_int check_callback(bool has_callback, const void* user_data);
+
+/// One line on standard error, for output that the user has asked for.
+void print_diagnostic(std::string_view text);
+
+} // namespace taiga::icd

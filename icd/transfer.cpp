@@ -1,0 +1,357 @@
+#include "icd/image.h"
+#include "icd/queue.h"
+
+#include <algorithm>
+#include <bit>
+
+// The commands that read, write, copy, fill and map memory objects.
+namespace taiga::icd {
+namespace {
+
+using Triple = const std::size_t*;
+
+/// One end of a transfer: part of a memory object, or of the application's memory.
+struct Place {
+  Box box;
+  Ref<MemoryObject> owner;
+};
+
+enum class Direction : std::uint8_t { to_host, from_host };
+
+cl_int check_object(const Queue& queue, const MemoryObject& memory, bool must_be_image) {
+  if (memory.image.has_value() != must_be_image)
+    return fail(CL_INVALID_MEM_OBJECT, "the object is {}",
+                must_be_image ? "a buffer, not an image" : "an image, not a buffer");
+  return queue.context->check_owns(*memory.context, "the memory object");
+}
+
+cl_int check_host_access(const MemoryObject& memory, Direction direction) {
+  const bool reads = direction == Direction::to_host;
+  const cl_mem_flags opposite = reads ? CL_MEM_HOST_WRITE_ONLY : CL_MEM_HOST_READ_ONLY;
+  if ((memory.flags & (opposite | CL_MEM_HOST_NO_ACCESS)) == 0) return CL_SUCCESS;
+  return fail(CL_INVALID_OPERATION, "the object's flags do not let the host {} it",
+              reads ? "read" : "write");
+}
+
+cl_int read_triple(Triple given, std::string_view name, Extent& triple) {
+  if (given == nullptr) return fail(CL_INVALID_VALUE, "the {} is NULL", name);
+  std::copy_n(given, 3, triple.begin());
+  return CL_SUCCESS;
+}
+
+cl_int read_region(Triple given, Extent& region) {
+  TAIGA_TRY(read_triple(given, "region", region));
+  if (region[0] != 0 && region[1] != 0 && region[2] != 0) return CL_SUCCESS;
+  return fail(CL_INVALID_VALUE, "the region {} x {} x {} is empty", region[0], region[1],
+              region[2]);
+}
+
+cl_int complete_pitches(const Extent& region, Pitches& pitches) {
+  if (pitches.row == 0) pitches.row = region[0];
+  const auto least = pitches.offset({0, region[1], 0});
+  if (pitches.slice == 0) pitches.slice = least.value_or(0);
+  if (pitches.row >= region[0] && least && pitches.slice >= *least) return CL_SUCCESS;
+  return fail(CL_INVALID_VALUE, "the pitches {} and {} do not suit {} rows of {} bytes",
+              pitches.row, pitches.slice, region[1], region[0]);
+}
+
+/// Finds bytes of a buffer that lie back to back.
+cl_int locate_bytes(const Queue& queue, MemoryObject& buffer, std::size_t offset,
+                    const Extent& extent, Place& place) {
+  TAIGA_TRY(check_object(queue, buffer, false));
+  const std::size_t size = extent[0] * extent[1] * extent[2];
+  if (size == 0) return fail(CL_INVALID_VALUE, "the size is 0");
+  if (offset > buffer.size || size > buffer.size - offset)
+    return fail(CL_INVALID_VALUE, "{} bytes at offset {} do not fit in a buffer of {}", size,
+                offset, buffer.size);
+  place = {{buffer.data() + offset, Pitches::tight(extent)}, &buffer};
+  return CL_SUCCESS;
+}
+
+cl_int locate_rectangle(const Queue& queue, MemoryObject& buffer, Triple given_origin,
+                        const Extent& region, Pitches pitches, Place& place) {
+  TAIGA_TRY(check_object(queue, buffer, false));
+  Extent origin;
+  TAIGA_TRY(read_triple(given_origin, "origin", origin));
+  TAIGA_TRY(complete_pitches(region, pitches));
+  const std::size_t start = pitches.offset(origin).value_or(SIZE_MAX);
+  const std::size_t size =
+      pitches.offset({region[0], region[1] - 1, region[2] - 1}).value_or(SIZE_MAX);
+  TAIGA_TRY(locate_bytes(queue, buffer, start, {size, 1, 1}, place));
+  place.box.pitches = pitches;
+  return CL_SUCCESS;
+}
+
+/// Also gives the region's extent in bytes.
+cl_int locate_pixels(const Queue& queue, MemoryObject& memory, Triple given_origin,
+                     Triple given_region, Extent& extent, Place& place) {
+  TAIGA_TRY(check_object(queue, memory, true));
+  const Image& image = *memory.image;
+  Extent origin, region;
+  TAIGA_TRY(read_triple(given_origin, "origin", origin));
+  TAIGA_TRY(read_region(given_region, region));
+  for (unsigned i = 0; i < 3; ++i)
+    if (origin[i] > image.size[i] || region[i] > image.size[i] - origin[i])
+      return fail(CL_INVALID_VALUE, "in dimension {}, {} pixels from {} do not fit in {}", i,
+                  region[i], origin[i], image.size[i]);
+  extent = image.in_bytes(region);
+  place = {{memory.data() + *image.pitches().offset(image.in_bytes(origin)), image.pitches()},
+           &memory};
+  return CL_SUCCESS;
+}
+
+cl_int enqueue_copy(Queue& queue, cl_command_type type, const Place& to, const Place& from,
+                    const Extent& extent, const EventLinks& links, bool blocking = false) {
+  if (to.owner && from.owner && boxes_overlap(to.box, from.box, extent))
+    return fail(CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
+  const auto copy = [to, from, extent] {
+    copy_box(to.box, from.box, extent);
+    return MaybeError{};
+  };
+  return queue.enqueue(type, links, copy, blocking);
+}
+
+cl_int enqueue_host_copy(Queue& queue, cl_command_type type, Direction direction,
+                         const Place& device, const void* pointer, std::size_t offset,
+                         const Pitches& pitches, const Extent& extent, const EventLinks& links,
+                         cl_bool blocking) {
+  if (pointer == nullptr) return fail(CL_INVALID_VALUE, "ptr is NULL");
+  TAIGA_TRY(check_host_access(*device.owner, direction));
+  const Place host{{static_cast<std::byte*>(const_cast<void*>(pointer)) + offset, pitches}};
+  const bool reads = direction == Direction::to_host;
+  return enqueue_copy(queue, type, reads ? host : device, reads ? device : host, extent, links,
+                      blocking != CL_FALSE);
+}
+
+template <cl_command_type type, Direction direction>
+cl_int transfer_buffer(Queue& queue, MemoryObject& buffer, cl_bool blocking, std::size_t offset,
+                       std::size_t size, const void* pointer, EventLinks links) {
+  const Extent extent{size, 1, 1};
+  Place place;
+  TAIGA_TRY(locate_bytes(queue, buffer, offset, extent, place));
+  return enqueue_host_copy(queue, type, direction, place, pointer, 0, place.box.pitches, extent,
+                           links, blocking);
+}
+
+template <cl_command_type type, Direction direction>
+cl_int transfer_rectangle(Queue& queue, MemoryObject& buffer, cl_bool blocking, Triple origin,
+                          Triple given_host_origin, Triple given_region, std::size_t row_pitch,
+                          std::size_t slice_pitch, std::size_t host_row_pitch,
+                          std::size_t host_slice_pitch, const void* pointer, EventLinks links) {
+  Extent region, host_origin;
+  Place place;
+  Pitches host_pitches{host_row_pitch, host_slice_pitch};
+  TAIGA_TRY(read_region(given_region, region));
+  TAIGA_TRY(locate_rectangle(queue, buffer, origin, region, {row_pitch, slice_pitch}, place));
+  TAIGA_TRY(read_triple(given_host_origin, "host origin", host_origin));
+  TAIGA_TRY(complete_pitches(region, host_pitches));
+  const auto offset = host_pitches.offset(host_origin);
+  if (!offset) return fail(CL_INVALID_VALUE, "the host origin is beyond any address");
+  return enqueue_host_copy(queue, type, direction, place, pointer, *offset, host_pitches, region,
+                           links, blocking);
+}
+
+template <cl_command_type type, Direction direction>
+cl_int transfer_image(Queue& queue, MemoryObject& image, cl_bool blocking, Triple origin,
+                      Triple region, std::size_t row_pitch, std::size_t slice_pitch,
+                      const void* pointer, EventLinks links) {
+  Extent extent;
+  Place place;
+  Pitches pitches{row_pitch, slice_pitch};
+  TAIGA_TRY(locate_pixels(queue, image, origin, region, extent, place));
+  TAIGA_TRY(from_api_pitches(*find_image_type(image.type), extent, pitches, CL_INVALID_VALUE));
+  return enqueue_host_copy(queue, type, direction, place, pointer, 0, pitches, extent, links,
+                           blocking);
+}
+
+cl_int copy_buffer(Queue& queue, MemoryObject& source, MemoryObject& target,
+                   std::size_t source_offset, std::size_t target_offset, std::size_t size,
+                   EventLinks links) {
+  const Extent extent{size, 1, 1};
+  Place from, to;
+  TAIGA_TRY(locate_bytes(queue, source, source_offset, extent, from));
+  TAIGA_TRY(locate_bytes(queue, target, target_offset, extent, to));
+  return enqueue_copy(queue, CL_COMMAND_COPY_BUFFER, to, from, extent, links);
+}
+
+cl_int copy_rectangle(Queue& queue, MemoryObject& source, MemoryObject& target,
+                      Triple source_origin, Triple target_origin, Triple given_region,
+                      std::size_t source_row, std::size_t source_slice, std::size_t target_row,
+                      std::size_t target_slice, EventLinks links) {
+  Extent region;
+  Place from, to;
+  TAIGA_TRY(read_region(given_region, region));
+  TAIGA_TRY(
+      locate_rectangle(queue, source, source_origin, region, {source_row, source_slice}, from));
+  TAIGA_TRY(locate_rectangle(queue, target, target_origin, region, {target_row, target_slice}, to));
+  if (&source == &target && from.box.pitches.row != to.box.pitches.row &&
+      from.box.pitches.slice != to.box.pitches.slice)
+    return fail(CL_INVALID_VALUE, "a copy within one buffer has two different pairs of pitches");
+  return enqueue_copy(queue, CL_COMMAND_COPY_BUFFER_RECT, to, from, region, links);
+}
+
+cl_int copy_image(Queue& queue, MemoryObject& source, MemoryObject& target, Triple source_origin,
+                  Triple target_origin, Triple region, EventLinks links) {
+  Extent extent;
+  Place from, to;
+  TAIGA_TRY(locate_pixels(queue, source, source_origin, region, extent, from));
+  TAIGA_TRY(locate_pixels(queue, target, target_origin, region, extent, to));
+  const cl_image_format &a = source.image->format.name, &b = target.image->format.name;
+  if (a.image_channel_order != b.image_channel_order ||
+      a.image_channel_data_type != b.image_channel_data_type)
+    return fail(CL_IMAGE_FORMAT_MISMATCH, "the two images have different formats");
+  return enqueue_copy(queue, CL_COMMAND_COPY_IMAGE, to, from, extent, links);
+}
+
+cl_int copy_image_to_buffer(Queue& queue, MemoryObject& image, MemoryObject& buffer, Triple origin,
+                            Triple region, std::size_t offset, EventLinks links) {
+  Extent extent;
+  Place from, to;
+  TAIGA_TRY(locate_pixels(queue, image, origin, region, extent, from));
+  TAIGA_TRY(locate_bytes(queue, buffer, offset, extent, to));
+  return enqueue_copy(queue, CL_COMMAND_COPY_IMAGE_TO_BUFFER, to, from, extent, links);
+}
+
+cl_int copy_buffer_to_image(Queue& queue, MemoryObject& buffer, MemoryObject& image,
+                            std::size_t offset, Triple origin, Triple region, EventLinks links) {
+  Extent extent;
+  Place from, to;
+  TAIGA_TRY(locate_pixels(queue, image, origin, region, extent, to));
+  TAIGA_TRY(locate_bytes(queue, buffer, offset, extent, from));
+  return enqueue_copy(queue, CL_COMMAND_COPY_BUFFER_TO_IMAGE, to, from, extent, links);
+}
+
+cl_int enqueue_fill(Queue& queue, cl_command_type type, const Place& place, const Extent& extent,
+                    std::vector<std::byte> pattern, const EventLinks& links) {
+  return queue.enqueue(type, links, [place, extent, pattern = std::move(pattern)] {
+    fill_box(place.box, extent, pattern);
+    return MaybeError{};
+  });
+}
+
+cl_int fill_buffer(Queue& queue, MemoryObject& buffer, const void* pattern,
+                   std::size_t pattern_size, std::size_t offset, std::size_t size,
+                   EventLinks links) {
+  Place place;
+  TAIGA_TRY(locate_bytes(queue, buffer, offset, {size, 1, 1}, place));
+  if (pattern == nullptr) return fail(CL_INVALID_VALUE, "the pattern is NULL");
+  if (!std::has_single_bit(pattern_size) || pattern_size > sizeof(cl_long16))
+    return fail(CL_INVALID_VALUE, "the pattern has {} bytes, not a power of two up to 128",
+                pattern_size);
+  if (offset % pattern_size != 0 || size % pattern_size != 0)
+    return fail(CL_INVALID_VALUE, "the offset {} and size {} must be multiples of the pattern's {}",
+                offset, size, pattern_size);
+  const auto* bytes = static_cast<const std::byte*>(pattern);
+  return enqueue_fill(queue, CL_COMMAND_FILL_BUFFER, place, {size, 1, 1},
+                      {bytes, bytes + pattern_size}, links);
+}
+
+cl_int fill_image(Queue& queue, MemoryObject& image, const void* colour, Triple origin,
+                  Triple region, EventLinks links) {
+  Extent extent;
+  Place place;
+  TAIGA_TRY(locate_pixels(queue, image, origin, region, extent, place));
+  if (colour == nullptr) return fail(CL_INVALID_VALUE, "the fill colour is NULL");
+  return enqueue_fill(queue, CL_COMMAND_FILL_IMAGE, place, extent,
+                      pack_pixel(image.image->format, colour), links);
+}
+
+Created<void*> enqueue_map(Queue& queue, cl_command_type type, const Place& place, const Box& host,
+                           const Extent& extent, cl_map_flags flags, const EventLinks& links,
+                           cl_bool blocking) {
+  const bool discards = flags == CL_MAP_WRITE_INVALIDATE_REGION;
+  if (!discards && (flags & ~(CL_MAP_READ | CL_MAP_WRITE)) != 0)
+    return fail(CL_INVALID_VALUE, "{:#x} is not a set of map flags", flags);
+  if ((flags & CL_MAP_READ) != 0) TAIGA_TRY(check_host_access(*place.owner, Direction::to_host));
+  if ((flags & ~CL_MAP_READ) != 0) TAIGA_TRY(check_host_access(*place.owner, Direction::from_host));
+
+  const auto fetch = [place, host, extent, discards] {
+    if (host.start != place.box.start && !discards) copy_box(host, place.box, extent);
+    return MaybeError{};
+  };
+  TAIGA_TRY(queue.enqueue(type, links, fetch, blocking != CL_FALSE));
+  place.owner->add_mapping({host, place.box, extent, flags != CL_MAP_READ});
+  return static_cast<void*>(host.start);
+}
+
+Created<void*> map_buffer(Queue& queue, MemoryObject& buffer, cl_bool blocking, cl_map_flags flags,
+                          std::size_t offset, std::size_t size, EventLinks links) {
+  const Extent extent{size, 1, 1};
+  Place place;
+  TAIGA_TRY(locate_bytes(queue, buffer, offset, extent, place));
+  Box host = place.box;
+  if (buffer.host_memory != nullptr) host.start = buffer.host_memory + offset;
+  return enqueue_map(queue, CL_COMMAND_MAP_BUFFER, place, host, extent, flags, links, blocking);
+}
+
+Created<void*> map_image(Queue& queue, MemoryObject& memory, cl_bool blocking, cl_map_flags flags,
+                         Triple origin, Triple region, std::size_t* row_pitch,
+                         std::size_t* slice_pitch, EventLinks links) {
+  Extent extent;
+  Place place;
+  TAIGA_TRY(locate_pixels(queue, memory, origin, region, extent, place));
+  if (row_pitch == nullptr ||
+      (slice_pitch == nullptr && find_image_type(memory.type)->has_slices()))
+    return fail(CL_INVALID_VALUE, "there is nowhere to put the mapping's pitch");
+  Box host = place.box;
+  if (const Image& image = *memory.image; memory.host_memory != nullptr) {
+    const Extent corner = image.in_bytes({origin[0], origin[1], origin[2]});
+    host = {memory.host_memory + image.host_pitches.offset(corner).value_or(0), image.host_pitches};
+  }
+  const Pitches pitches = to_api_pitches(memory, host.pitches);
+  *row_pitch = pitches.row;
+  if (slice_pitch != nullptr) *slice_pitch = pitches.slice;
+  return enqueue_map(queue, CL_COMMAND_MAP_IMAGE, place, host, extent, flags, links, blocking);
+}
+
+cl_int unmap(Queue& queue, MemoryObject& memory, void* pointer, EventLinks links) {
+  TAIGA_TRY(queue.context->check_owns(*memory.context, "the memory object"));
+  const auto mapping = memory.take_mapping(pointer);
+  if (!mapping) return fail(CL_INVALID_VALUE, "{} is not where this object is mapped", pointer);
+  const auto store = [m = *mapping, owner = Ref(&memory)] {
+    if (m.writes && m.host.start != m.device.start) copy_box(m.device, m.host, m.extent);
+    return MaybeError{};
+  };
+  const cl_int status = queue.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, links, store);
+  if (status != CL_SUCCESS) memory.add_mapping(*mapping);
+  return status;
+}
+
+/// With one device there is nowhere to move to, so only the command's ordering remains.
+cl_int migrate(Queue& queue, cl_uint count, const cl_mem* objects, cl_mem_migration_flags flags,
+               EventLinks links) {
+  if (count == 0 || objects == nullptr) return fail(CL_INVALID_VALUE, "no memory object is given");
+  for (cl_mem handle : std::span(objects, count)) {
+    TAIGA_TRY(check_handle(handle, MemoryObject::kind));
+    TAIGA_TRY(queue.context->check_owns(*static_cast<MemoryObject*>(handle)->context, "an object"));
+  }
+  if ((flags & ~(CL_MIGRATE_MEM_OBJECT_HOST | CL_MIGRATE_MEM_OBJECT_CONTENT_UNDEFINED)) != 0)
+    return fail(CL_INVALID_VALUE, "{:#x} is not a set of migration flags", flags);
+  return queue.enqueue(CL_COMMAND_MIGRATE_MEM_OBJECTS, links, {});
+}
+
+} // namespace
+
+void add_transfer_entries(cl_icd_dispatch& table) {
+  using enum Direction;
+  TAIGA_ENTRY(clEnqueueReadBuffer, (transfer_buffer<CL_COMMAND_READ_BUFFER, to_host>));
+  TAIGA_ENTRY(clEnqueueWriteBuffer, (transfer_buffer<CL_COMMAND_WRITE_BUFFER, from_host>));
+  TAIGA_ENTRY(clEnqueueReadBufferRect, (transfer_rectangle<CL_COMMAND_READ_BUFFER_RECT, to_host>));
+  TAIGA_ENTRY(clEnqueueWriteBufferRect,
+              (transfer_rectangle<CL_COMMAND_WRITE_BUFFER_RECT, from_host>));
+  TAIGA_ENTRY(clEnqueueReadImage, (transfer_image<CL_COMMAND_READ_IMAGE, to_host>));
+  TAIGA_ENTRY(clEnqueueWriteImage, (transfer_image<CL_COMMAND_WRITE_IMAGE, from_host>));
+  TAIGA_ENTRY(clEnqueueCopyBuffer, copy_buffer);
+  TAIGA_ENTRY(clEnqueueCopyBufferRect, copy_rectangle);
+  TAIGA_ENTRY(clEnqueueCopyImage, copy_image);
+  TAIGA_ENTRY(clEnqueueCopyImageToBuffer, copy_image_to_buffer);
+  TAIGA_ENTRY(clEnqueueCopyBufferToImage, copy_buffer_to_image);
+  TAIGA_ENTRY(clEnqueueFillBuffer, fill_buffer);
+  TAIGA_ENTRY(clEnqueueFillImage, fill_image);
+  TAIGA_ENTRY(clEnqueueMapBuffer, map_buffer);
+  TAIGA_ENTRY(clEnqueueMapImage, map_image);
+  TAIGA_ENTRY(clEnqueueUnmapMemObject, unmap);
+  TAIGA_ENTRY(clEnqueueMigrateMemObjects, migrate);
+}
+
+} // namespace taiga::icd
