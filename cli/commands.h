@@ -1,0 +1,45 @@
+#pragma once
+
+#include "support/result.h"
+
+#include <map>
+#include <vector>
+
+// The subcommands of `taiga`, a file for each. main.cpp alone knows how options are parsed.
+namespace taiga::cli {
+
+/// What the command line says for settings, by option; these win over TAIGA_* variables.
+using GivenSettings = std::map<std::string, std::string>;
+
+/// Puts the settings into the environment, where the library and the compiler look for them.
+MaybeError export_settings(const GivenSettings& given);
+
+/// Replaces this process with the application, so it returns only on failure, with a status.
+int run(const std::vector<std::string>& command);
+
+struct CompileOptions {
+  std::string file;
+  std::string emit; ///< Empty means "isa".
+  std::string output;
+  std::string build_options;
+  std::vector<std::string> macros;
+  std::vector<std::string> include_folders;
+  bool stats = false;
+};
+MaybeError compile(const CompileOptions& options);
+
+struct DisasmOptions {
+  std::string file;
+  std::string kernel;
+  bool stats = false;
+};
+MaybeError disasm(const DisasmOptions& options);
+
+/// An empty folder means the one that the ICD loader reads by default.
+MaybeError register_platform(const std::string& folder);
+MaybeError unregister_platform(const std::string& folder);
+
+/// Fails if an application started from here would not see a working platform.
+MaybeError doctor();
+
+} // namespace taiga::cli

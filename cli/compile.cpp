@@ -1,0 +1,83 @@
+#include "cli/commands.h"
+#include "cli/listing.h"
+#include "compiler/compiler.h"
+#include "support/files.h"
+#include "support/text.h"
+
+#include <filesystem>
+#include <fmt/core.h>
+#include <unistd.h>
+
+namespace taiga::cli {
+namespace {
+
+/// One word of build options, whatever blanks and quotes it has.
+std::string quote(std::string_view word) {
+  std::string quoted = "'";
+  for (const char c : word)
+    quoted += c == '\'' ? std::string(R"('"'"')") : std::string(1, c);
+  return quoted + "'";
+}
+
+Result<compiler::Request> make_request(const CompileOptions& options) {
+  const std::filesystem::path path = options.file;
+  const std::string extension = to_lower(path.extension().string());
+  if (extension != ".cl" && extension != ".il")
+    return Error{
+        fmt::format("{}: the name must end in .cl for OpenCL C or .il for AMD IL", options.file)};
+  auto text = read_file(options.file);
+  if (!text) return text.error();
+
+  compiler::Request request;
+  request.source = {options.file, std::move(*text)};
+  request.options = options.build_options;
+  for (const std::string& macro : options.macros)
+    request.options += " -D " + quote(macro);
+  for (const std::string& folder : options.include_folders)
+    request.options += " -I " + quote(folder);
+  if (extension == ".il") request.language = compiler::Language::il;
+  return request;
+}
+
+MaybeError check_output(const CompileOptions& options) {
+  std::error_code absent;
+  if (std::filesystem::equivalent(options.file, options.output, absent))
+    return Error{fmt::format("the output would overwrite the input, {}", options.file)};
+  if (options.emit == "binary" && options.output.empty() && isatty(STDOUT_FILENO) != 0)
+    return Error{"a binary is not for the terminal; name a file with -o"};
+  return {};
+}
+
+Result<std::string> emit(const isa::Program& program, std::string_view form) {
+  if (form == "il") return program.il;
+  if (form == "binary") return isa::save_program(program);
+  return list_kernels(program.kernels);
+}
+
+} // namespace
+
+MaybeError compile(const CompileOptions& options) {
+  if (auto error = check_output(options)) return error;
+  const auto request = make_request(options);
+  if (!request) return request.error();
+  const Settings settings = *settings_from_environment();
+  const auto response = compiler::run(*request, *isa::find_chip(settings.chip), settings);
+  if (const std::string_view log = trim(response.log); !log.empty())
+    fmt::print(stderr, "{}\n", log);
+  if (response.status != compiler::Status::success)
+    return Error{fmt::format("{} did not compile", options.file)};
+
+  // Alone, --stats takes the listing's place on standard output.
+  const bool has_output = !options.stats || !options.emit.empty() || !options.output.empty();
+  if (has_output)
+    if (auto error = write_output(options.output, emit(response.program, options.emit)))
+      return error;
+  if (!options.stats) return {};
+  const auto table = list_statistics(response.program.kernels);
+  const bool shares_stdout = has_output && (options.output.empty() || options.output == "-");
+  if (!table || !shares_stdout) return write_output("", table);
+  fmt::print(stderr, "{}", *table);
+  return {};
+}
+
+} // namespace taiga::cli

@@ -1,0 +1,47 @@
+#include "cli/commands.h"
+#include "cli/installation.h"
+#include "isa/chip.h"
+#include "support/settings.h"
+
+#include <cerrno>
+#include <cstdlib>
+#include <fmt/core.h>
+#include <system_error>
+#include <unistd.h>
+
+namespace taiga::cli {
+
+MaybeError export_settings(const GivenSettings& given) {
+  for (const SettingInfo& info : all_settings()) {
+    const auto found = given.find(std::string(info.option));
+    if (found == given.end()) continue;
+    Settings trial;
+    if (auto error = info.assign(trial, info, found->second))
+      return Error{fmt::format("--{}: {}", info.option, error->message)};
+    setenv(info.variable().c_str(), found->second.c_str(), 1);
+  }
+  const auto settings = settings_from_environment();
+  if (!settings) return settings.error();
+  if (const auto chip = isa::find_chip(settings->chip); !chip) return chip.error();
+  return {};
+}
+
+int run(const std::vector<std::string>& command) {
+  // Debian's loader takes a library in place of the vendors folder. Khronos's then finds no such
+  // folder, and loads the libraries that the second variable names.
+  setenv("OCL_ICD_VENDORS", library_path().c_str(), 1);
+  setenv("OCL_ICD_FILENAMES", library_path().c_str(), 1);
+
+  std::vector<char*> arguments;
+  for (const std::string& word : command)
+    arguments.push_back(const_cast<char*>(word.c_str()));
+  arguments.push_back(nullptr);
+  execvp(arguments[0], arguments.data());
+
+  const int cause = errno;
+  fmt::print(stderr, "taiga: cannot run {}: {}\n", command[0],
+             std::generic_category().message(cause));
+  return cause == ENOENT ? 127 : 126; // As a shell does.
+}
+
+} // namespace taiga::cli
