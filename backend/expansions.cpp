@@ -1,0 +1,228 @@
+#include "backend/expansions.h"
+
+#include <numbers>
+
+namespace taiga::backend {
+namespace {
+
+using enum AluOp;
+
+constexpr std::uint32_t sign_bit = 0x80000000;
+Operand constant(std::uint32_t bits) { return Operand::constant(bits); }
+
+/// Multiplies by a rounded-up reciprocal (Granlund and Montgomery, 1994).
+Operand divide_by_constant(Builder& b, Operand dividend, std::uint32_t divisor) {
+  const unsigned log = std::bit_width(divisor) - 1;
+  if (std::has_single_bit(divisor)) return b.alu(LSHR_INT, dividend, constant(log));
+  const std::uint64_t scaled = std::uint64_t{1} << (32 + log);
+  if (divisor - scaled % divisor <= std::uint64_t{1} << log)
+    return b.alu(LSHR_INT, b.alu(MULHI_UINT, dividend, constant(scaled / divisor + 1)),
+                 constant(log));
+  // The multiplier needs 33 bits; the average stands in for its top bit.
+  const std::uint64_t excess = (std::uint64_t{2} << log) - divisor;
+  const Operand high = b.alu(MULHI_UINT, dividend, constant((excess << 32) / divisor + 1));
+  const Operand half_gap = b.alu(LSHR_INT, b.alu(SUB_INT, dividend, high), constant(1));
+  return b.alu(LSHR_INT, b.alu(ADD_INT, half_gap, high), constant(log));
+}
+
+Instr on_doubles(AluOp op, std::initializer_list<Pair> sources) {
+  Instr instr{.op = op};
+  for (const Pair& source : sources)
+    instr.operands.insert(instr.operands.end(), {source.low, source.high});
+  return instr;
+}
+
+Pair fma(Builder& b, Pair x, Pair y, Pair z) { return double_op(b, FMA_64, {x, y, z}); }
+Pair scale(Builder& b, Pair x, Operand exponent) {
+  return double_op(b, LDEXP_64, {x, {exponent, exponent}});
+}
+Pair magnitude(Builder& b, Pair x) { return {x.low, b.alu(AND_INT, x.high, constant(~sign_bit))}; }
+
+/// Whether a fraction from FREXP_64 is positive and came from a finite, non-zero number.
+Operand is_ordinary(Builder& b, Pair fraction) {
+  return b.alu(SETE_INT, b.alu(LSHR_INT, fraction.high, constant(20)), constant(0x3FE));
+}
+
+} // namespace
+
+Division divide(Builder& b, Operand dividend, Operand divisor) {
+  const auto left_over = [&](Operand quotient) {
+    return b.alu(SUB_INT, dividend, b.alu(MULLO_INT, quotient, divisor));
+  };
+  if (divisor.is_constant() && !divisor.is(0)) {
+    const Operand quotient = divide_by_constant(b, dividend, divisor.bits);
+    return {quotient, std::has_single_bit(divisor.bits)
+                          ? b.alu(AND_INT, dividend, constant(divisor.bits - 1))
+                          : left_over(quotient)};
+  }
+  // RECIP_UINT rounds down, which leaves the quotient at most one short.
+  const Operand guess = b.alu(MULHI_UINT, dividend, b.alu(RECIP_UINT, divisor));
+  const Operand rest = left_over(guess);
+  const Operand short_by_one = b.alu(SETGE_UINT, rest, divisor);
+  const Operand remainder = b.select(short_by_one, b.alu(SUB_INT, rest, divisor), rest);
+  return {b.select(divisor, b.alu(SUB_INT, guess, short_by_one), constant(~0U)),
+          b.select(divisor, remainder, constant(~0U))};
+}
+
+Pair select(Builder& b, Operand condition, Pair if_set, Pair if_clear) {
+  return {b.select(condition, if_set.low, if_clear.low),
+          b.select(condition, if_set.high, if_clear.high)};
+}
+
+Pair add64(Builder& b, Pair x, Pair y) {
+  const Operand carry = b.alu(ADDC_UINT, x.low, y.low);
+  return {b.alu(ADD_INT, x.low, y.low), b.alu(ADD_INT, b.alu(ADD_INT, x.high, y.high), carry)};
+}
+
+Pair subtract64(Builder& b, Pair x, Pair y) {
+  const Operand borrow = b.alu(SUBB_UINT, x.low, y.low);
+  return {b.alu(SUB_INT, x.low, y.low), b.alu(SUB_INT, b.alu(SUB_INT, x.high, y.high), borrow)};
+}
+
+Pair multiply64(Builder& b, Pair x, Pair y) {
+  const Operand first = b.alu(MULLO_INT, x.low, y.high);
+  const Operand crossed = b.alu(ADD_INT, first, b.alu(MULLO_INT, x.high, y.low));
+  return {b.alu(MULLO_INT, x.low, y.low), b.alu(ADD_INT, b.alu(MULHI_UINT, x.low, y.low), crossed)};
+}
+
+Operand equal64(Builder& b, Pair x, Pair y) {
+  const Operand low = b.alu(SETE_INT, x.low, y.low);
+  return b.alu(AND_INT, low, b.alu(SETE_INT, x.high, y.high));
+}
+
+Operand less64(Builder& b, Pair x, Pair y, bool is_signed) {
+  const Operand by_low = b.alu(SETGT_UINT, y.low, x.low);
+  const Operand by_high = b.alu(is_signed ? SETGT_INT : SETGT_UINT, y.high, x.high);
+  return b.select(b.alu(SETE_INT, x.high, y.high), by_low, by_high);
+}
+
+Pair shift64(Builder& b, AluOp shift, Pair value, Operand count) {
+  const Operand crosses = b.alu(AND_INT, count, constant(32));
+  const Operand within = b.alu(AND_INT, count, constant(31));
+  if (shift == LSHL_INT) {
+    const Operand low = b.alu(LSHL_INT, value.low, within);
+    const Operand joined =
+        b.alu(BIT_ALIGN_INT, value.high, value.low, b.alu(SUB_INT, constant(32), within));
+    return select(b, crosses, {constant(0), low}, {low, b.select(within, joined, value.high)});
+  }
+  const Operand high = b.alu(shift, value.high, within);
+  const Operand fill = shift == ASHR_INT ? b.alu(ASHR_INT, value.high, constant(31)) : constant(0);
+  return select(b, crosses, {high, fill},
+                {b.alu(BIT_ALIGN_INT, value.high, value.low, within), high});
+}
+
+Pair double_op(Builder& b, AluOp op, std::initializer_list<Pair> sources) {
+  const auto results = b.append(on_doubles(op, sources), 2);
+  return {results[0], results[1]};
+}
+
+Operand double_to_dword(Builder& b, AluOp op, std::initializer_list<Pair> sources) {
+  return b.append(on_doubles(op, sources), 1)[0];
+}
+
+Pair estimate(Builder& b, AluOp op, Pair source) {
+  return {constant(0), b.alu(op, source.high, source.low)};
+}
+
+Decomposed decompose(Builder& b, Pair source) {
+  const auto results = b.append(on_doubles(FREXP_64, {source}), 4);
+  return {{results[2], results[3]}, results[1]};
+}
+
+Pair divide_doubles(Builder& b, Pair x, Pair y) {
+  const auto [top, top_exponent] = decompose(b, magnitude(b, x));
+  const auto [bottom, bottom_exponent] = decompose(b, magnitude(b, y));
+  Pair reciprocal = estimate(b, RECIP_64, bottom);
+  reciprocal = fma(b, fma(b, -bottom, reciprocal, Pair::number(1)), reciprocal, reciprocal);
+  Pair quotient = double_op(b, MUL_64, {top, reciprocal});
+  quotient = fma(b, fma(b, -bottom, quotient, top), reciprocal, quotient);
+
+  // That is within an ulp. Exact residuals decide between it and its neighbour, after scaling so
+  // that a denormal result is rounded once.
+  const Operand unscale = b.alu(SUB_INT, bottom_exponent, top_exponent);
+  const auto residual = [&](Pair candidate) {
+    return fma(b, -bottom, scale(b, candidate, unscale), top);
+  };
+  const Pair near = scale(b, quotient, b.alu(SUB_INT, top_exponent, bottom_exponent));
+  const Pair near_residual = residual(near);
+  const Operand downward = b.alu(ASHR_INT, near_residual.high, constant(31));
+  const Pair other = add64(b, near, {b.alu(OR_INT, downward, constant(1)), downward});
+  const Operand other_is_closer =
+      double_to_dword(b, SETGT_64, {magnitude(b, near_residual), magnitude(b, residual(other))});
+  const Operand overflowed = b.alu(SETE_INT, near.high, constant(0x7FF00000));
+  Pair result = select(b, b.select(overflowed, constant(0), other_is_closer), other, near);
+
+  // With a zero, an infinity or a NaN on either side, a product gives the right answer.
+  const Operand ordinary_bottom = is_ordinary(b, bottom);
+  const Pair factor{constant(0), b.select(ordinary_bottom, Pair::number(1).high,
+                                          estimate(b, RECIP_64, magnitude(b, y)).high)};
+  result = select(b, b.alu(AND_INT, is_ordinary(b, top), ordinary_bottom), result,
+                  double_op(b, MUL_64, {magnitude(b, x), factor}));
+  return {result.low,
+          b.alu(BFI_INT, constant(sign_bit), b.alu(XOR_INT, x.high, y.high), result.high)};
+}
+
+Pair square_root(Builder& b, Pair source) {
+  const auto [fraction, exponent] = decompose(b, source);
+  const Operand odd = b.alu(LSHL_INT, b.alu(AND_INT, exponent, constant(1)), constant(20));
+  const Pair square{fraction.low, b.alu(ADD_INT, fraction.high, odd)};
+  const Pair inverse = estimate(b, RECIPSQRT_64, square);
+  Pair root = double_op(b, MUL_64, {square, inverse});
+  const Pair half_inverse{inverse.low, b.alu(SUB_INT, inverse.high, constant(1 << 20))};
+  const Pair error = fma(b, -half_inverse, root, Pair::number(0.5));
+  root = fma(b, root, error, root);
+  root = fma(b, fma(b, -root, root, square), fma(b, half_inverse, error, half_inverse), root);
+
+  // Tuckerman's test: the rounded root r has r * below < square <= r * above.
+  const Pair above = add64(b, root, {constant(1), constant(0)});
+  const Pair below = subtract64(b, root, {constant(1), constant(0)});
+  const auto exceeds = [&](Pair neighbour) {
+    return b.alu(SETGT_INT, fma(b, -root, neighbour, square).high, constant(0));
+  };
+  const Pair kept = select(b, exceeds(below), root, below);
+  const Pair rounded = select(b, exceeds(above), above, kept);
+  const Pair result = scale(b, rounded, b.alu(ASHR_INT, exponent, constant(1)));
+  return select(b, is_ordinary(b, fraction), result, estimate(b, SQRT_64, source));
+}
+
+Operand trigonometric(Builder& b, AluOp op, Operand radians) {
+  const Operand turns =
+      b.alu(MUL_IEEE, radians, Operand::number(std::numbers::inv_pi_v<float> / 2));
+  return b.alu(op, b.alu(ADD, turns, -b.alu(RNDNE, turns)));
+}
+
+Operand arctangent(Builder& b, Operand source) {
+  // Abramowitz and Stegun 4.4.49, on [0, 1].
+  constexpr float coefficients[] = {-0.0161657367F, 0.0429096138F, -0.0752896400F, 0.1065626393F,
+                                    -0.1420889944F, 0.1999355085F, -0.3333314528F, 1};
+  const Operand size = b.plain(source.magnitude());
+  const Operand reduced = b.alu(MIN, size, b.alu(RECIP_IEEE, size));
+  const Operand square = b.alu(MUL_IEEE, reduced, reduced);
+  Operand sum = Operand::number(0.0028662257F);
+  for (const float coefficient : coefficients)
+    sum = b.alu(MULADD_IEEE, sum, square, Operand::number(coefficient));
+  const Operand angle = b.alu(MUL_IEEE, sum, reduced);
+  const Operand complement = b.alu(ADD, Operand::number(std::numbers::pi_v<float> / 2), -angle);
+  const Operand chosen = b.select(b.alu(SETGT_DX10, size, Operand::number(1)), complement, angle);
+  return b.alu(BFI_INT, constant(sign_bit), b.plain(source), chosen);
+}
+
+Operand arcsine(Builder& b, Operand source) {
+  const Operand below = b.alu(ADD, Operand::number(1), -source);
+  const Operand cosine_squared = b.alu(MUL_IEEE, below, b.alu(ADD, Operand::number(1), source));
+  return arctangent(b, b.alu(MUL_IEEE, source, b.alu(RECIPSQRT_IEEE, cosine_squared)));
+}
+
+Operand float_to_half(Builder& b, Operand source, Rounding rounding) {
+  // The instruction rounds to nearest; where that went the wrong way, step one half back.
+  const Operand nearest = b.alu(FLT32_TO_FLT16, source);
+  const Operand size = b.alu(FLT16_TO_FLT32, nearest).magnitude();
+  const Operand shrunk = b.alu(ADD_INT, nearest, b.alu(SETGT_DX10, size, source.magnitude()));
+  if (rounding == Rounding::toward_zero) return shrunk;
+  const Operand grown = b.alu(SUB_INT, nearest, b.alu(SETGT_DX10, source.magnitude(), size));
+  const Operand negative = b.alu(AND_INT, nearest, constant(0x8000));
+  return rounding == Rounding::down ? b.select(negative, grown, shrunk)
+                                    : b.select(negative, shrunk, grown);
+}
+
+} // namespace taiga::backend

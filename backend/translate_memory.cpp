@@ -1,0 +1,300 @@
+#include "backend/translate.h"
+
+#include "isa/abi.h"
+
+#include <fmt/core.h>
+
+namespace taiga::backend {
+namespace {
+
+using enum AluOp;
+using il::Opcode;
+using isa::LdsOp;
+using isa::RatOp;
+
+Operand constant(std::uint32_t bits) { return Operand::constant(bits); }
+
+/// Atomic opcodes are `uav_` or `lds_`, then `read_` if they return a value, then one of these.
+/// lower_memory picks the form that returns nothing where the result is not used.
+struct Atomic {
+  std::string_view name;
+  RatOp rat;
+  LdsOp lds;
+};
+
+constexpr Atomic atomics[] = {
+    {"add", RatOp::ADD_RTN, LdsOp::ADD_RET},
+    {"sub", RatOp::SUB_RTN, LdsOp::SUB_RET},
+    {"rsub", RatOp::RSUB_RTN, LdsOp::RSUB_RET},
+    {"min", RatOp::MIN_INT_RTN, LdsOp::MIN_INT_RET},
+    {"max", RatOp::MAX_INT_RTN, LdsOp::MAX_INT_RET},
+    {"umin", RatOp::MIN_UINT_RTN, LdsOp::MIN_UINT_RET},
+    {"umax", RatOp::MAX_UINT_RTN, LdsOp::MAX_UINT_RET},
+    {"and", RatOp::AND_RTN, LdsOp::AND_RET},
+    {"or", RatOp::OR_RTN, LdsOp::OR_RET},
+    {"xor", RatOp::XOR_RTN, LdsOp::XOR_RET},
+    {"inc", RatOp::INC_UINT_RTN, LdsOp::INC_RET},
+    {"dec", RatOp::DEC_UINT_RTN, LdsOp::DEC_RET},
+    {"uinc", RatOp::INC_UINT_RTN, LdsOp::INC_RET},
+    {"udec", RatOp::DEC_UINT_RTN, LdsOp::DEC_RET},
+    {"mskor", RatOp::MSKOR_RTN, LdsOp::MSKOR_RET},
+    {"xchg", RatOp::XCHG_RTN, LdsOp::XCHG_RET},
+    {"cmp", RatOp::CMPXCHG_INT_RTN, LdsOp::CMP_XCHG_RET},
+    {"cmp_xchg", RatOp::CMPXCHG_INT_RTN, LdsOp::CMP_XCHG_RET},
+};
+
+unsigned coordinate_count(il::TextureType type) {
+  constexpr unsigned counts[] = {1, 2, 3, 2, 3, 1};
+  return counts[static_cast<unsigned>(type)];
+}
+
+class MemoryTranslator {
+public:
+  MemoryTranslator(const Translation& translation, const il::Instruction& instruction)
+      : b_(translation.builder), registers_(translation.registers),
+        declarations_(translation.declarations), instruction_(instruction),
+        controls_(instruction.controls), row_(info(instruction.opcode)) {}
+
+  void run() {
+    if (row_.group == il::Group::fence)
+      fence();
+    else if (row_.group == il::Group::texture)
+      texture();
+    else if (row_.takes(il::OpcodeInfo::owner_lds))
+      owner_lds();
+    else if (row_.group == il::Group::lds)
+      general_lds();
+    else if (instruction_.opcode == Opcode::uav_load || instruction_.opcode == Opcode::uav_store)
+      typed_uav();
+    else
+      buffer();
+  }
+
+private:
+  Lanes source(unsigned index, unsigned lanes = 15) {
+    return registers_.read(instruction_.sources[index], row_.source_type, lanes);
+  }
+  Operand scalar(unsigned index) { return source(index, 1)[0]; }
+  bool is_a(std::string_view word) const { return row_.name.find(word) != std::string_view::npos; }
+
+  Operand scaled(Operand index, std::uint32_t stride, Operand offset) {
+    return b_.alu(ADD_INT, b_.alu(MULLO_INT, index, constant(stride)), offset);
+  }
+
+  void load(const Access& access, Operand address, unsigned dwords) {
+    const auto values =
+        b_.append({.kind = Kind::load, .operands = {address}, .access = access}, dwords);
+    if (dwords == 1)
+      registers_.write_all(instruction_, values[0]);
+    else
+      registers_.write(instruction_, {values[0], values[1], values[2], values[3]});
+  }
+
+  /// Stores the lanes of the `mem` mask, or lane x where the opcode has none.
+  void store(const Access& access, Operand address) {
+    const unsigned lanes = instruction_.destination ? result_lanes(instruction_) : 1;
+    const Lanes values = source(row_.sources - 1, lanes);
+    Instr instr{.kind = Kind::store, .operands = {address}, .access = access};
+    for (unsigned lane = 0; lane < 4; ++lane) {
+      const il::Write write =
+          instruction_.destination ? instruction_.destination->mask[lane] : il::Write::keep;
+      instr.operands.push_back((lanes >> lane & 1) != 0 ? values[lane]
+                               : write == il::Write::keep
+                                   ? Operand{}
+                                   : Operand::number(write == il::Write::one ? 1 : 0));
+    }
+    b_.append(std::move(instr));
+  }
+
+  void atomic(const Access& access, Operand address) {
+    const bool returns = row_.has_destination;
+    const std::string_view name =
+        row_.name.substr(std::string_view(returns ? "uav_read_" : "uav_").size());
+    const Atomic& row = *std::ranges::find(atomics, name, &Atomic::name);
+    Instr instr{.kind = Kind::atomic,
+                .operands = {address},
+                .access = access,
+                .lds_op = row.lds,
+                .output = {.rat_op = row.rat}};
+    for (unsigned i = 1; i < row_.sources; ++i)
+      instr.operands.push_back(scalar(i));
+    const auto old = b_.append(std::move(instr), returns ? 1 : 0);
+    if (returns) registers_.write_all(instruction_, old[0]);
+  }
+
+  void buffer() {
+    const bool is_uav = is_a("uav_");
+    const il::Instruction& declared =
+        *(is_uav ? declarations_.uavs : declarations_.resources).at(controls_.id);
+    const bool is_arena =
+        declared.opcode == Opcode::dcl_arena_uav || row_.takes(il::OpcodeInfo::size);
+    constexpr std::uint8_t sizes[] = {4, 1, 2};
+    const Access access{.space = is_uav ? Space::uav : Space::resource,
+                        .bytes = sizes[static_cast<unsigned>(controls_.size)],
+                        .read_only = !is_uav || controls_.has(il::Controls::cached),
+                        .id = is_arena ? isa::abi::arena_uav : controls_.id};
+    if (access.bytes < 4 && (declarations_.uavs.contains(isa::abi::arena_byte_rat) ||
+                             declarations_.uavs.contains(isa::abi::arena_short_rat)))
+      throw Unsupported{"the arena takes UAVs 9 and 10 for bytes and shorts; use other numbers"};
+
+    const bool structured = !declared.numbers.empty();
+    const Lanes position = source(0, structured ? 3 : 1);
+    Operand address = position[0];
+    if (structured) address = scaled(position[0], declared.numbers[0], position[1]);
+    if (declared.opcode == Opcode::dcl_uav) {
+      if (coordinate_count(declared.controls.type) != 1 || is_a("load") || is_a("store"))
+        throw Unsupported{
+            fmt::format("UAV {} is typed, so '{}' cannot address it", controls_.id, row_.name)};
+      address = b_.alu(LSHL_INT, address, constant(2));
+    }
+    if (is_a("load"))
+      load(access, address, row_.takes(il::OpcodeInfo::size) ? 1 : 4);
+    else if (is_a("store"))
+      store(access, address);
+    else
+      atomic(access, address);
+  }
+
+  void general_lds() {
+    const auto [base, stride] = declarations_.shares.at(controls_.id);
+    const bool is_vector = is_a("_vec");
+    const Lanes position = source(0, stride != 0 && !is_vector ? 3 : 1);
+    Operand address = position[0];
+    if (stride != 0) address = scaled(address, stride, is_vector ? scalar(1) : position[1]);
+    address = b_.alu(ADD_INT, address, constant(base));
+    const Access access{.space = Space::lds,
+                        .bytes = static_cast<std::uint8_t>(is_a("byte")    ? 1
+                                                           : is_a("short") ? 2
+                                                                           : 4),
+                        .is_signed = !is_a("_u")};
+    if (is_a("load"))
+      load(access, address, is_vector ? 4 : 1);
+    else if (is_a("store"))
+      store(access, address);
+    else
+      atomic(access, address);
+  }
+
+  /// R700's model, in which each thread owns a run of dwords, laid over Evergreen's flat LDS.
+  void owner_lds() {
+    const bool overlaid =
+        declarations_.absolute_sharing || controls_.has(il::Controls::absolute_sharing);
+    const auto address = [&](Operand owner, Operand offset) {
+      return b_.alu(LSHL_INT, scaled(owner, declarations_.dwords_per_thread, offset), constant(2));
+    };
+    const Access access{.space = Space::lds};
+    const Operand self = overlaid ? registers_.lane_id() : registers_.flat_id_in_group();
+    if (instruction_.opcode == Opcode::lds_write_vec)
+      return store(access, address(self, constant(controls_.lds_offset)));
+    const Lanes position = source(0, 3);
+    if (!controls_.has(il::Controls::neighbor_exchange))
+      return load(access, address(position[0], position[1]), 4);
+
+    // Thread k of four gets lane k of what each of the four asked for, given consecutive owners.
+    const Operand place = b_.alu(AND_INT, self, constant(3));
+    const Operand first = b_.alu(SUB_INT, position[0], place);
+    const Operand offset = b_.alu(ADD_INT, position[1], place);
+    Lanes values;
+    for (unsigned lane = 0; lane < 4; ++lane)
+      values[lane] =
+          b_.append({.kind = Kind::load,
+                     .operands = {address(b_.alu(ADD_INT, first, constant(lane)), offset)},
+                     .access = access},
+                    1)[0];
+    registers_.write(instruction_, values);
+  }
+
+  std::vector<Operand> coordinates(il::TextureType type) {
+    const unsigned count = coordinate_count(type);
+    const Lanes lanes = source(0, (1U << count) - 1);
+    std::vector<Operand> operands(4);
+    for (unsigned axis = 0; axis < count; ++axis)
+      operands[axis] = b_.plain(lanes[axis]);
+    return operands;
+  }
+
+  void fetch(Instr instr) {
+    instr.kind = Kind::fetch;
+    const auto texel = b_.append(std::move(instr), 4);
+    registers_.write(instruction_, {texel[0], texel[1], texel[2], texel[3]});
+  }
+
+  void typed_uav() {
+    const il::Instruction& declared = *declarations_.uavs.at(controls_.id);
+    if (declared.opcode != Opcode::dcl_uav)
+      throw Unsupported{fmt::format("'{}' needs a typed UAV, declared by dcl_uav_id", row_.name)};
+    Instr instr{.operands = coordinates(declared.controls.type),
+                .access = {.space = Space::uav, .id = controls_.id}};
+    if (instruction_.opcode == Opcode::uav_load) {
+      instr.fetch.op = isa::FetchOp::LD;
+      instr.fetch.resource = isa::abi::uncached_uav_resource + controls_.id;
+      return fetch(std::move(instr));
+    }
+    // The index has no swizzle, so the axes that the surface lacks must hold zero.
+    for (unsigned axis = coordinate_count(declared.controls.type); axis < 3; ++axis)
+      instr.operands[axis] = constant(0);
+    for (const Operand& value : source(1))
+      instr.operands.push_back(value);
+    instr.kind = Kind::output;
+    instr.output_op = isa::CfOp::MEM_RAT;
+    instr.output = {.indexed = true,
+                    .rat = static_cast<std::uint8_t>(controls_.id),
+                    .rat_op = RatOp::STORE_TYPED};
+    b_.append(std::move(instr));
+  }
+
+  void texture() {
+    const il::Controls& declared = declarations_.resources.at(controls_.id)->controls;
+    Instr instr{.access = {.space = Space::resource, .read_only = true, .id = controls_.id}};
+    instr.fetch.resource = controls_.id;
+    if (instruction_.opcode == Opcode::resinfo) {
+      instr.kind = Kind::fetch;
+      instr.fetch.op = isa::FetchOp::GET_TEXTURE_RESINFO;
+      instr.operands = {scalar(0)};
+      auto sizes = b_.append(std::move(instr), 4);
+      if (!controls_.has(il::Controls::as_uint))
+        for (Operand& size : sizes)
+          size = b_.alu(UINT_TO_FLT, size);
+      return registers_.write(instruction_, {sizes[0], sizes[1], sizes[2], sizes[3]});
+    }
+    instr.operands = coordinates(declared.type);
+    instr.fetch.op = isa::FetchOp::LD;
+    instr.fetch.half_texel_offset = controls_.half_texel_offset;
+    if (instruction_.opcode == Opcode::sample) {
+      instr.fetch.op = isa::FetchOp::SAMPLE_LZ;
+      instr.fetch.sampler = controls_.sampler;
+      instr.fetch.normalized.fill(controls_.coordinates == il::Coordinates::as_declared
+                                      ? !declared.has(il::Controls::unnormalized)
+                                      : controls_.coordinates == il::Coordinates::normalized);
+      if (declared.type == il::TextureType::d1_array || declared.type == il::TextureType::d2_array)
+        instr.fetch.normalized[coordinate_count(declared.type) - 1] = false;
+    }
+    fetch(std::move(instr));
+  }
+
+  void fence() {
+    constexpr unsigned memory =
+        il::Controls::fence_memory | il::Controls::fence_read_only | il::Controls::fence_write_only;
+    const bool waits = (controls_.flags & memory) != 0;
+    if (waits) b_.append({.kind = Kind::wait});
+    if (controls_.has(il::Controls::fence_threads))
+      b_.append({.kind = Kind::barrier, .op = GROUP_BARRIER});
+    else if (!waits)
+      b_.append({.kind = Kind::fence});
+  }
+
+  Builder& b_;
+  Registers& registers_;
+  const Declarations& declarations_;
+  const il::Instruction& instruction_;
+  const il::Controls& controls_;
+  const il::OpcodeInfo& row_;
+};
+
+} // namespace
+
+void translate_memory(const Translation& translation, const il::Instruction& instruction) {
+  MemoryTranslator(translation, instruction).run();
+}
+
+} // namespace taiga::backend
