@@ -1,3 +1,11 @@
-taiga_library(taiga_compiler
-  SOURCES cache.cpp compiler.cpp extensions.cpp options.cpp process.cpp protocol.cpp
+# What both sides of the process boundary need.
+taiga_library(taiga_compiler_jobs
+  SOURCES extensions.cpp options.cpp protocol.cpp
   USES taiga_isa taiga_support)
+
+add_executable(taiga-compiler guards.cpp helper.cpp)
+target_link_libraries(taiga-compiler PRIVATE taiga_compiler_jobs taiga_frontend taiga_backend)
+set_target_properties(taiga-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
+
+taiga_library(taiga_compiler SOURCES cache.cpp compiler.cpp process.cpp USES taiga_compiler_jobs)
+add_dependencies(taiga_compiler taiga-compiler taiga_builtins)

@@ -1,0 +1,41 @@
+# Clang and LLVM are linked statically: loading their shared libraries takes longer than a small
+# build does.
+set(llvm_root /usr/lib/llvm-19 CACHE PATH "Where Clang and LLVM 19 are installed")
+set(libclc /usr/lib/clc/nvptx--.bc CACHE FILEPATH "libclc 19 for the nvptx target")
+find_program(LLVM_CONFIG llvm-config PATHS ${llvm_root}/bin NO_DEFAULT_PATH REQUIRED)
+execute_process(
+  COMMAND ${LLVM_CONFIG} --link-static --libfiles
+    passes linker irreader bitwriter coverage option frontendopenmp frontendhlsl frontenddriver
+    windowsdriver
+  OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+separate_arguments(llvm_archives)
+set(clang_archives
+  CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis ASTMatchers Edit AST Lex Basic
+  Support)
+list(TRANSFORM clang_archives REPLACE ".+" "${llvm_root}/lib/libclang\\0.a")
+
+add_library(taiga_static_llvm INTERFACE)
+target_link_libraries(taiga_static_llvm INTERFACE ${clang_archives} ${llvm_archives} z zstd)
+target_link_options(taiga_static_llvm INTERFACE -no-pie -Wl,--gc-sections -Wl,--as-needed)
+
+# The front end's own share of a build's time is small, and LLVM's headers are slow to optimise.
+function(uses_llvm target)
+  target_include_directories(${target} SYSTEM PRIVATE ${llvm_root}/include)
+  target_compile_options(${target} PRIVATE -O1)
+  target_compile_definitions(${target} PRIVATE NDEBUG)
+endfunction()
+
+taiga_library(taiga_frontend
+  SOURCES
+    bind_launch.cpp builder.cpp emit_arithmetic.cpp emit_calls.cpp emit_il.cpp emit_memory.cpp
+    expand_operations.cpp find_kernels.cpp frontend.cpp inline_calls.cpp integers.cpp
+    link_builtins.cpp lower_printf.cpp optimize.cpp parse.cpp plan_memory.cpp structurize.cpp
+  USES taiga_il taiga_support taiga_static_llvm)
+uses_llvm(taiga_frontend)
+
+add_executable(taiga-split-library split_library.cpp)
+target_link_libraries(taiga-split-library PRIVATE taiga_static_llvm fmt::fmt)
+set_target_properties(taiga-split-library PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+uses_llvm(taiga-split-library)
+
+add_subdirectory(builtins)

@@ -1,0 +1,180 @@
+// libexec/taiga-compiler: reads a job on standard input and writes the reply on standard output.
+// If it cannot, it says why on standard error, which becomes the build log.
+#include "backend/compile.h"
+#include "compiler/guards.h"
+#include "compiler/options.h"
+#include "compiler/protocol.h"
+#include "frontend/frontend.h"
+#include "il/text.h"
+#include "isa/disassemble.h"
+#include "support/files.h"
+
+#include <cstdio>
+#include <filesystem>
+#include <fmt/core.h>
+
+namespace taiga::compiler {
+namespace {
+
+class Build {
+public:
+  Build(const Job& job, BuildOptions options) : job_(job), options_(std::move(options)) {
+    const auto extensions = device_extensions(job.chip, job.settings);
+    front_ = {{job.chip.name,
+               device_version(job.settings),
+               {extensions.begin(), extensions.end()},
+               job.chip.has_fp64,
+               job.chip.lds_bytes,
+               job.chip.max_group_size},
+              options_.clang_arguments,
+              options_.language_version,
+              options_.optimize,
+              options_.exact_division,
+              job.settings.print_after};
+  }
+
+  Reply run() {
+    Reply reply;
+    auto program = make_program();
+    reply.response.log = std::move(report_.log);
+    if (!program) return reply;
+
+    for (frontend::File& file : report_.included)
+      reply.dependencies.files.push_back({std::move(file.name), std::move(file.text)});
+    reply.dependencies.absent_paths = std::move(report_.absent_paths);
+    reply.dependencies.uses_clock = report_.uses_clock;
+    program->chip = job_.chip.name;
+    program->sources = sources(reply.dependencies);
+    reply.dumps = dumps(*program);
+    reply.response.status = Status::success;
+    reply.response.program = std::move(*program);
+    return reply;
+  }
+
+private:
+  std::optional<isa::Program> make_program() {
+    const Request& request = job_.request;
+    if (request.language == Language::il) return from_il(request.source.text, request.source.name);
+    if (options_.exact_division && !job_.chip.has_fp64)
+      return fail(fmt::format("error: {} has no correctly rounded division", job_.chip.name));
+
+    if (request.step == Step::link) {
+      std::vector<std::string> objects;
+      for (const isa::Program& input : request.inputs) {
+        if (input.kind == isa::ProgramKind::executable)
+          return fail("error: only compiled objects and libraries can be linked");
+        objects.push_back(input.unlinked);
+      }
+      if (options_.create_library)
+        return unlinked(isa::ProgramKind::library, frontend::link_library(objects, report_));
+      return from_kernels(frontend::link(objects, front_, report_));
+    }
+
+    frontend::Source source{{request.source.name, request.source.text}};
+    for (const isa::SourceFile& header : request.headers)
+      source.headers.push_back({header.name, header.text});
+    if (request.step == Step::compile)
+      return unlinked(isa::ProgramKind::object, frontend::compile(source, front_, report_));
+    return from_kernels(frontend::build(source, front_, report_));
+  }
+
+  std::nullopt_t fail(const std::string& message) {
+    report_.log += message + "\n";
+    return std::nullopt;
+  }
+
+  static std::optional<isa::Program> unlinked(isa::ProgramKind kind,
+                                              std::optional<std::string> bytes) {
+    if (!bytes) return std::nullopt;
+    return isa::Program{.kind = kind, .unlinked = std::move(*bytes)};
+  }
+
+  /// The back end reads the printed text, so that compiling that text gives the same code.
+  std::optional<isa::Program> from_kernels(const std::optional<frontend::Kernels>& kernels) {
+    if (!kernels) return std::nullopt;
+    if (kernels->empty()) return isa::Program{};
+    std::string text;
+    for (const il::Program& kernel : *kernels) {
+      kernel_il_.push_back(il::print(kernel));
+      text += kernel_il_.back();
+    }
+    return from_il(text, "<il>");
+  }
+
+  std::optional<isa::Program> from_il(std::string_view text, std::string_view name) {
+    auto program = backend::compile_text(text, name, job_.chip, {.optimize = options_.optimize});
+    if (!program) return fail(program.error().message);
+    return std::move(*program);
+  }
+
+  std::vector<isa::SourceFile> sources(const Dependencies& dependencies) const {
+    const Request& request = job_.request;
+    std::vector<isa::SourceFile> all;
+    const auto add = [&](const auto& files) { all.insert(all.end(), files.begin(), files.end()); };
+    if (request.step != Step::link) all.push_back(request.source);
+    add(request.headers);
+    add(dependencies.files);
+    for (const isa::Program& input : request.inputs)
+      add(input.sources);
+    return all;
+  }
+
+  /// Named as AMD's driver named them.
+  std::vector<isa::SourceFile> dumps(const isa::Program& program) const {
+    std::vector<isa::SourceFile> files;
+    const auto add_kernels = [&](const std::string& prefix, bool il, bool machine_code) {
+      for (std::size_t i = 0; i < program.kernels.size(); ++i) {
+        const isa::Kernel& kernel = program.kernels[i];
+        // A name from IL metadata is any text, and must not lead to another directory.
+        const std::string stem =
+            fmt::format("{}{}_{}", prefix, std::filesystem::path(kernel.name).filename().native(),
+                        job_.chip.name);
+        if (il) files.push_back({stem + ".il", kernel_il_.empty() ? program.il : kernel_il_[i]});
+        if (!machine_code) continue;
+        if (auto listing = isa::disassemble(kernel)) files.push_back({stem + ".isa", *listing});
+      }
+    };
+    const int wanted = std::stoi(job_.settings.dump_kernels);
+    add_kernels("", (wanted & 1) != 0, (wanted & 2) != 0);
+    if (const auto& given = options_.temporaries_prefix) {
+      const std::string prefix = given->empty() ? "_temp" : *given;
+      add_kernels(prefix + "_", true, true);
+      if (job_.request.step != Step::link && job_.request.language == Language::opencl_c)
+        files.push_back(
+            {fmt::format("{}_{}.cl", prefix, job_.chip.name), job_.request.source.text});
+    }
+    return files;
+  }
+
+  const Job& job_;
+  BuildOptions options_;
+  frontend::Options front_;
+  frontend::Report report_;
+  std::vector<std::string> kernel_il_;
+};
+
+} // namespace
+} // namespace taiga::compiler
+
+int main() {
+  using namespace taiga::compiler;
+  const auto input = taiga::read_file("/dev/stdin");
+  const auto job = input ? decode_job(*input) : std::nullopt;
+  if (!job) {
+    std::fputs("error: taiga-compiler got no job that it understands. It is started by Taiga's "
+               "library, and both must come from the same build.\n",
+               stderr);
+    return 1;
+  }
+  run_guarded(job->settings, [&] {
+    taiga::frontend::use_new_handler();
+    const auto options = parse_options(job->request.options, job->request.step, job->settings);
+    const std::string bytes =
+        encode(options ? Build(*job, *options).run()
+                       : Reply{{Status::invalid_options, options.error().message}});
+    std::fwrite(bytes.data(), 1, bytes.size(), stdout);
+    std::fflush(stdout);
+  });
+  // LLVM's static destructors would only add to the time that the application waits.
+  std::_Exit(0);
+}

@@ -1,0 +1,27 @@
+# share/taiga/builtins holds the library as bitcode, and share/taiga/include what every source sees.
+set(share ${PROJECT_BINARY_DIR}/share/taiga)
+set(clang_headers ${llvm_root}/lib/clang/19/include)
+configure_file(${clang_headers}/opencl-c-base.h ${share}/include/opencl-c-base.h COPYONLY)
+configure_file(${clang_headers}/opencl-c.h ${share}/include/opencl-c.h COPYONLY)
+configure_file(prelude.h ${share}/include/prelude.h COPYONLY)
+
+set(bitcode)
+foreach(name conversions half helpers images integer math media work_items)
+  add_custom_command(OUTPUT ${name}.bc
+    COMMAND ${llvm_root}/bin/clang -cc1 -triple nvptx-unknown-unknown -cl-std=CL1.2
+      -cl-ext=+cl_khr_3d_image_writes,+cl_amd_media_ops -finclude-default-header
+      -internal-isystem ${clang_headers} -O2 -ffp-contract=off -fno-builtin -Wall -Werror
+      -emit-llvm-bc ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl -o ${name}.bc
+    DEPENDS ${name}.cl il.h
+    COMMENT "Compiling the built-in functions of ${name}.cl")
+  list(APPEND bitcode ${name}.bc)
+endforeach()
+
+add_custom_command(OUTPUT ${share}/builtins/stamp
+  COMMAND ${CMAKE_COMMAND} -E rm -rf ${share}/builtins
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${share}/builtins
+  COMMAND taiga-split-library ${share}/builtins ${libclc} ${bitcode}
+  COMMAND ${CMAKE_COMMAND} -E touch ${share}/builtins/stamp
+  DEPENDS taiga-split-library ${libclc} ${bitcode} prelude.h
+  COMMENT "Splitting the built-in library")
+add_custom_target(taiga_builtins DEPENDS ${share}/builtins/stamp)

@@ -1,0 +1,117 @@
+// Operations of LLVM IR that IL lacks; expand_operations.cpp calls these. None may use such an
+// operation itself.
+#include "il.h"
+
+BUILTIN float __clc_sw_fma(float, float, float);
+float __taiga_fma_f32(float a, float b, float c) { return __clc_sw_fma(a, b, c); }
+
+// The reciprocal of a huge divisor would be flushed to zero.
+float __taiga_divide_f32(float a, float b) {
+  const float scale = __builtin_fabsf(b) > 0x1p96f ? 0x1p-32f : 1.0f;
+  return __il_div(a, b * scale) * scale;
+}
+
+// Doubles have more than twice the precision, so rounding twice does no harm. The instruction is
+// named because LLVM would turn a plain division back into one of floats.
+PURE double __il_ddiv(double, double);
+float __taiga_exact_divide_f32(float a, float b) { return __il_ddiv(a, b); }
+
+float __taiga_round_f32(float x) {
+  const float whole = __builtin_truncf(x);
+  return whole + __builtin_copysignf(__builtin_fabsf(x - whole) >= 0.5f ? 1.0f : 0.0f, x);
+}
+
+// Adding 2^52 leaves no bits for a fraction.
+double __taiga_rint_f64(double x) {
+  const double size = __builtin_fabs(x);
+  return size < 0x1p52 ? __builtin_copysign(size + 0x1p52 - 0x1p52, x) : x;
+}
+
+double __taiga_floor_f64(double x) {
+  const double nearest = __taiga_rint_f64(x);
+  return nearest > x ? nearest - 1 : nearest;
+}
+
+double __taiga_ceil_f64(double x) { return __builtin_copysign(__taiga_floor_f64(-x), x); }
+
+double __taiga_trunc_f64(double x) {
+  return __builtin_copysign(__taiga_floor_f64(__builtin_fabs(x)), x);
+}
+
+double __taiga_round_f64(double x) {
+  const double whole = __taiga_trunc_f64(x);
+  return whole + __builtin_copysign(__builtin_fabs(x - whole) >= 0.5 ? 1.0 : 0.0, x);
+}
+
+// The low word of 2^52 + n is n.
+double __taiga_u32_to_f64(uint n) { return as_double((uint2)(n, 0x43300000)) - 0x1p52; }
+
+double __taiga_i32_to_f64(int n) {
+  return as_double((uint2)(n ^ 0x80000000, 0x43300000)) - (0x1p52 + 0x1p31);
+}
+
+double __taiga_u64_to_f64(ulong n) {
+  return __builtin_fma(__taiga_u32_to_f64(n >> 32), 0x1p32, __taiga_u32_to_f64(n));
+}
+
+double __taiga_i64_to_f64(long n) {
+  return __builtin_fma(__taiga_i32_to_f64(n >> 32), 0x1p32, __taiga_u32_to_f64(n));
+}
+
+ulong __taiga_f64_to_u64(double x) {
+  const int exponent = (as_uint2(x).y >> 20 & 0x7ff) - 1023;
+  return exponent < 0 ? 0 : (as_ulong(x) << 11 | 1UL << 63) >> (63 - exponent);
+}
+
+long __taiga_f64_to_i64(double x) {
+  const ulong size = __taiga_f64_to_u64(x);
+  return as_long(x) < 0 ? -size : size;
+}
+
+// Casts out of range are undefined. These two saturate, as those from float do.
+uint __taiga_f64_to_u32(double x) {
+  return as_uint2(__taiga_floor_f64(__builtin_fmin(__builtin_fmax(x, 0), UINT_MAX)) + 0x1p52).x;
+}
+
+int __taiga_f64_to_i32(double x) {
+  const uint size = __taiga_f64_to_u32(__builtin_fabs(x));
+  return as_long(x) < 0 ? -__builtin_elementwise_min(size, 0x80000000U)
+                        : __builtin_elementwise_min(size, 0x7fffffffU);
+}
+
+// The top 32 bits, with a sticky bit for the rest, round as the whole number does.
+float __taiga_u64_to_f32(ulong n) {
+  const uint excess = 32 - __builtin_clzg((uint)(n >> 32), 32);
+  const uint2 halves = as_uint2(n << (32 - excess));
+  return (float)(halves.y | (halves.x != 0)) * as_float((127 + excess) << 23);
+}
+
+float __taiga_i64_to_f32(long n) {
+  const float size = __taiga_u64_to_f32(n < 0 ? -(ulong)n : n);
+  return n < 0 ? -size : size;
+}
+
+ulong __taiga_f32_to_u64(float x) {
+  const float high = __builtin_truncf(x * 0x1p-32f);
+  return as_ulong((uint2)(__il_ftou(x - high * 0x1p32f), __il_ftou(high)));
+}
+
+long __taiga_f32_to_i64(float x) {
+  const ulong size = __taiga_f32_to_u64(__builtin_fabsf(x));
+  return x < 0 ? -size : size;
+}
+
+INLINE float estimate(ulong n) { return (float)(uint)(n >> 32) * 0x1p32f + (float)(uint)n; }
+
+// Each round takes away a quotient that is a little too small, and so gains about 19 bits.
+ulong __taiga_divide_u64(ulong dividend, ulong divisor) {
+  if (divisor == 0) return ULONG_MAX;
+  const float reciprocal = __il_div(1 - 0x1p-20f, estimate(divisor));
+  ulong quotient = 0;
+  while (dividend >= divisor) {
+    const ulong part = __taiga_f32_to_u64(__builtin_fmaxf(estimate(dividend) * reciprocal, 1));
+    quotient += part;
+    dividend -= part * divisor;
+  }
+  return quotient;
+}

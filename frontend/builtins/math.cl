@@ -1,0 +1,121 @@
+// Maths that Evergreen's transcendental unit does faster than libclc, or that libclc gets wrong.
+#include "il.h"
+
+#define SYNONYM(NAME, EXPRESSION)                                                                  \
+  BUILTIN float NAME(float x) { return EXPRESSION; }
+
+SYNONYM(sqrt, __builtin_sqrtf(x))
+SYNONYM(rsqrt, __il_rsq_vec(x))
+SYNONYM(exp2, __builtin_exp2f(x))
+SYNONYM(log2, __builtin_log2f(x))
+SYNONYM(log, log2(x) * M_LN2_F)
+BUILTIN double sqrt(double x) { return __builtin_sqrt(x); }
+
+#define FAST(PREFIX)                                                                               \
+  SYNONYM(PREFIX##_sqrt, sqrt(x))                                                                  \
+  SYNONYM(PREFIX##_rsqrt, rsqrt(x))                                                                \
+  SYNONYM(PREFIX##_recip, __il_div(1, x))                                                          \
+  SYNONYM(PREFIX##_exp2, exp2(x))                                                                  \
+  SYNONYM(PREFIX##_exp, exp2(x* M_LOG2E_F))                                                        \
+  SYNONYM(PREFIX##_exp10, exp2(x*(float)(M_LN10 / M_LN2)))                                         \
+  SYNONYM(PREFIX##_log2, log2(x))                                                                  \
+  SYNONYM(PREFIX##_log, log(x))                                                                    \
+  SYNONYM(PREFIX##_log10, log2(x) * (float)(M_LN2 / M_LN10))
+FAST(native)
+FAST(half)
+SYNONYM(native_sin, __il_sin_vec(x))
+SYNONYM(native_cos, __il_cos_vec(x))
+SYNONYM(native_tan, __il_div(native_sin(x), native_cos(x)))
+BUILTIN float native_divide(float x, float y) { return __il_div(x, y); }
+BUILTIN float native_powr(float x, float y) { return exp2(y * log2(x)); }
+
+BUILTIN float log10(float x) {
+  const float high = 0x1.344134p-2f, low = M_LN2 / M_LN10 - 0x1.344134p-2;
+  const float bits = log2(x);
+  return bits * high + bits * low;
+}
+
+// base^x as 2^n * base^r. The logarithm of 2 comes in two parts, the first so short that its
+// product with n is exact.
+INLINE float exponential(float x, float log2_base, float log_two_high, float log_two_low) {
+  const float rounder = 0x1.8p23f + 127;
+  const float biased = clamp(x * log2_base, -126.0f, 127.0f) + rounder;
+  const float n = biased - rounder;
+  const float r = mad(-n, log_two_low, mad(-n, log_two_high, x));
+  return exp2(r * log2_base) * as_float(as_uint(biased) << 23);
+}
+SYNONYM(exp, exponential(x, M_LOG2E_F, 0x1.62e4p-1f, 1.42860682e-06f))
+SYNONYM(exp10, exponential(x, M_LN10 / M_LN2, 0x1.3440p-2f, 4.60503898e-06f))
+
+// libclc indexes a table with the argument before it looks at its size. Both overflow above 711.
+BUILTIN double libclc_sinh(double);
+BUILTIN double libclc_cosh(double);
+BUILTIN double sinh(double x) { return fabs(x) < 711 ? libclc_sinh(x) : x * INFINITY; }
+BUILTIN double cosh(double x) { return fabs(x) < 711 ? libclc_cosh(x) : fabs(x) * INFINITY; }
+
+// The coefficients start with the constant term.
+#define POLYNOMIAL(T, x, coefficients, count)                                                      \
+  ({                                                                                               \
+    T sum = coefficients[count - 1];                                                               \
+    _Pragma("unroll") for (int i = count - 2; i >= 0; --i) sum = mad(sum, x, (T)coefficients[i]);  \
+    sum;                                                                                           \
+  })
+
+BUILTIN float erfc(float x) {
+  // A least-squares fit of (1 + 2x) exp(x^2) erfc(x) in q, at Chebyshev points of 0 <= x <= 10.1.
+  const float fit[] = {1.27697839f,     -0.0927639037f,  -0.166031322f,  0.164053321f,
+                       -0.0542055016f,  -0.00804568458f, 0.0086393031f,  0.00127626649f,
+                       -0.00125338222f, -0.00036727853f, 2.52408942e-05f};
+  const float size = fmin(fabs(x), 10.1f), q = __il_div(size - 2, size + 2);
+  // The square of twelve bits is exact.
+  const float head = as_float(as_uint(size) & 0xfffff000);
+  const float tail = __il_div(POLYNOMIAL(float, q, fit, 11), mad(2, size, 1)) *
+                     native_exp((head - size) * (head + size)) * exp(-head * head);
+  return x != x ? x : x < 0 ? 2 - tail : tail;
+}
+
+// Near zero, the Taylor series of 1 / tgamma(1 + t) and the recurrence, whose factors are exact.
+// Elsewhere Stirling's series, with the power in two halves so that it does not overflow early.
+#define TGAMMA(T, TAYLOR_TERMS, STIRLING_TERMS, LARGEST)                                           \
+  BUILTIN T tgamma(T x) {                                                                          \
+    const double taylor[] = {1.0,                                                                  \
+                             0.5772156649015329,                                                   \
+                             -0.6558780715202539,                                                  \
+                             -0.04200263503409524,                                                 \
+                             0.16653861138229148,                                                  \
+                             -0.04219773455554433,                                                 \
+                             -0.009621971527876973,                                                \
+                             0.0072189432466631,                                                   \
+                             -0.0011651675918590652,                                               \
+                             -0.00021524167411495098,                                              \
+                             0.0001280502823881162,                                                \
+                             -2.013485478078824e-05,                                               \
+                             -1.2504934821426706e-06,                                              \
+                             1.133027231981696e-06,                                                \
+                             -2.056338416977607e-07,                                               \
+                             6.116095104481416e-09,                                                \
+                             5.002007644469223e-09,                                                \
+                             -1.18127457048702e-09,                                                \
+                             1.0434267116911005e-10,                                               \
+                             7.782263439905071e-12,                                                \
+                             -3.696805618642206e-12};                                              \
+    const double stirling[] = {1. / 12,   -1. / 360,       1. / 1260, -1. / 1680,                  \
+                               1. / 1188, -691. / 360360., 1. / 156,  -3617. / 122400};            \
+    const T whole = rint(x), t = x - whole;                                                        \
+    if (x != x || (x < 0 && x == whole)) return NAN;                                               \
+    if (fabs(x) < 10) {                                                                            \
+      const T reciprocal = POLYNOMIAL(T, t, taylor, TAYLOR_TERMS);                                 \
+      T product = 1;                                                                               \
+      for (T k = fmin(whole, 1); k < fmax(whole, 1); ++k)                                          \
+        product *= t + k;                                                                          \
+      if (x == 0) product = x;                                                                     \
+      return whole >= 1 ? product / reciprocal : 1 / (product * reciprocal);                       \
+    }                                                                                              \
+    const T size = fmin(fabs(x), LARGEST), inverse = 1 / size;                                     \
+    const T series = inverse * POLYNOMIAL(T, inverse * inverse, stirling, STIRLING_TERMS);         \
+    const T root = powr(size, size / 2 - (T)0.25);                                                 \
+    const T rest = root * exp(-size) * ((T)2.5066282746310005 * exp(series));                      \
+    return x > 0 ? rest * root : (T)M_PI / (size * sinpi(x) * rest) / root;                        \
+  }
+TGAMMA(float, 11, 3, 44)
+TGAMMA(double, 21, 8, 200)

@@ -1,0 +1,49 @@
+// Work-item functions, synchronisation, and the async copies that libclc lacks.
+#include "il.h"
+
+// Elements of cb0, as in il/metadata.h.
+enum { GLOBAL_SIZE = 0, GROUP_COUNT = 2, GLOBAL_OFFSET = 6, GROUP_OFFSET = 7 };
+
+INLINE size_t along(uint3 values, uint dimension, size_t beyond) {
+  return dimension < 3 ? values[dimension] : beyond;
+}
+
+BUILTIN uint get_work_dim(void) { return __il_cb0(GLOBAL_SIZE).w; }
+BUILTIN size_t get_global_size(uint d) { return along(__il_cb0(GLOBAL_SIZE).xyz, d, 1); }
+BUILTIN size_t get_local_size(uint d) { return along(__il_group_size(), d, 1); }
+BUILTIN size_t get_num_groups(uint d) { return along(__il_cb0(GROUP_COUNT).xyz, d, 1); }
+BUILTIN size_t get_global_offset(uint d) { return along(__il_cb0(GLOBAL_OFFSET).xyz, d, 0); }
+BUILTIN size_t get_local_id(uint d) { return along(__il_local_id(), d, 0); }
+
+BUILTIN size_t get_global_id(uint d) {
+  return along(__il_absolute_id(), d, 0) + get_global_offset(d);
+}
+
+BUILTIN size_t get_group_id(uint d) {
+  return along(__il_group_id(), d, 0) + along(__il_cb0(GROUP_OFFSET).xyz, d, 0);
+}
+
+BUILTIN void barrier(cl_mem_fence_flags flags) { __il_barrier(flags); }
+BUILTIN void mem_fence(cl_mem_fence_flags flags) { __il_fence(flags); }
+BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { __il_fence(flags); }
+BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { __il_fence(flags); }
+
+// The specification has three elements copied as if they were four.
+#define COPY3(T, TO, FROM)                                                                         \
+  BUILTIN event_t async_work_group_strided_copy(TO T##3 *to, const FROM T##3 *from, size_t count,  \
+                                                size_t stride, event_t event) {                    \
+    return async_work_group_strided_copy((TO T##4 *)to, (const FROM T##4 *)from, count, stride,    \
+                                         event);                                                   \
+  }                                                                                                \
+  BUILTIN event_t async_work_group_copy(TO T##3 *to, const FROM T##3 *from, size_t count,          \
+                                        event_t event) {                                           \
+    return async_work_group_copy((TO T##4 *)to, (const FROM T##4 *)from, count, event);            \
+  }
+#define THREE_VECTORS(X, T)                                                                        \
+  X(T, local, global)                                                                              \
+  X(T, global, local)                                                                              \
+  BUILTIN void prefetch(const global T##3 *address, size_t count) {}
+
+INTEGER_TYPES(THREE_VECTORS, COPY3)
+THREE_VECTORS(COPY3, float)
+THREE_VECTORS(COPY3, double)

@@ -1,0 +1,58 @@
+#pragma once
+
+#include "il/program.h"
+
+// OpenCL C to AMD IL. This links Clang and LLVM, so only the helper process and tests use it.
+namespace taiga::frontend {
+
+struct File {
+  std::string name;
+  std::string text;
+};
+
+/// What the front end needs to know of the device.
+struct Target {
+  std::string name;
+  unsigned opencl_version = 110;
+  std::vector<std::string> extensions;
+  bool has_fp64 = false; ///< Doubles and FMA come together.
+  std::uint32_t lds_bytes = 0;
+  std::uint32_t max_group_size = 0;
+};
+
+struct Options {
+  Target target;
+  std::vector<std::string> clang_arguments;
+  unsigned language_version = 110;
+  bool optimize = true;
+  bool exact_division = false;
+  std::string print_after; ///< The pass whose result goes into the log.
+};
+
+/// What a compilation leaves beside its result, whether or not it succeeds.
+struct Report {
+  std::string log;
+  std::vector<File> included;            ///< The files that were read from disk.
+  std::vector<std::string> absent_paths; ///< Those that were looked for in vain.
+  bool uses_clock = false;
+};
+
+/// OpenCL C, with the headers that #include finds before any file on disk.
+struct Source {
+  File main;
+  std::vector<File> headers;
+};
+
+/// Sends LLVM's failures to allocate to the process's std::new_handler.
+void use_new_handler();
+
+using Kernels = std::vector<il::Program>;
+
+// An object is LLVM bitcode. On failure each of these says why in the report's log.
+std::optional<Kernels> build(const Source& source, const Options& options, Report& report);
+std::optional<std::string> compile(const Source& source, const Options& options, Report& report);
+std::optional<std::string> link_library(const std::vector<std::string>& objects, Report& report);
+std::optional<Kernels> link(const std::vector<std::string>& objects, const Options& options,
+                            Report& report);
+
+} // namespace taiga::frontend

@@ -1,0 +1,160 @@
+// The three stretches of the pipeline that are LLVM's own passes. They share this file because its
+// headers are the slowest in the project to compile.
+#include "frontend/passes.h"
+
+#include <llvm/Analysis/AliasAnalysis.h>
+#include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/TargetTransformInfoImpl.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/IR/Module.h>
+#include <llvm/Passes/PassBuilder.h>
+#include <llvm/Transforms/InstCombine/InstCombine.h>
+#include <llvm/Transforms/Scalar/ADCE.h>
+#include <llvm/Transforms/Scalar/CorrelatedValuePropagation.h>
+#include <llvm/Transforms/Scalar/DeadStoreElimination.h>
+#include <llvm/Transforms/Scalar/EarlyCSE.h>
+#include <llvm/Transforms/Scalar/GVN.h>
+#include <llvm/Transforms/Scalar/IndVarSimplify.h>
+#include <llvm/Transforms/Scalar/InstSimplifyPass.h>
+#include <llvm/Transforms/Scalar/LICM.h>
+#include <llvm/Transforms/Scalar/LoopDeletion.h>
+#include <llvm/Transforms/Scalar/LoopRotation.h>
+#include <llvm/Transforms/Scalar/LoopUnrollPass.h>
+#include <llvm/Transforms/Scalar/Reassociate.h>
+#include <llvm/Transforms/Scalar/SCCP.h>
+#include <llvm/Transforms/Scalar/SROA.h>
+#include <llvm/Transforms/Scalar/SimplifyCFG.h>
+#include <llvm/Transforms/Utils/FixIrreducible.h>
+#include <llvm/Transforms/Utils/Local.h>
+#include <llvm/Transforms/Utils/LowerSwitch.h>
+
+namespace taiga::frontend {
+namespace {
+
+using namespace llvm;
+
+/// OpenCL's address spaces are disjoint, and nothing writes the constant one.
+struct SpaceAliasing : AAResultBase {
+  static unsigned space(const MemoryLocation& at) {
+    return at.Ptr->getType()->getPointerAddressSpace();
+  }
+  AliasResult alias(const MemoryLocation& a, const MemoryLocation& b, AAQueryInfo&,
+                    const Instruction*) {
+    return space(a) == space(b) ? AliasResult::MayAlias : AliasResult::NoAlias;
+  }
+  ModRefInfo getModRefInfoMask(const MemoryLocation& at, AAQueryInfo&, bool) {
+    return space(at) == constant_space ? ModRefInfo::NoModRef : ModRefInfo::ModRef;
+  }
+  bool invalidate(Function&, const PreservedAnalyses&, FunctionAnalysisManager::Invalidator&) {
+    return false;
+  }
+};
+
+struct SpaceAnalysis : AnalysisInfoMixin<SpaceAnalysis> {
+  using Result = SpaceAliasing;
+  static inline AnalysisKey Key;
+  Result run(Function&, FunctionAnalysisManager&) { return Result(); }
+};
+
+/// Whether unrolling could let an array live in registers instead of scratch memory.
+bool indexes_small_array(const Loop& loop) {
+  constexpr unsigned register_file_bytes = 120 * 16;
+  for (const BasicBlock* block : loop.blocks())
+    for (const Instruction& instruction : *block) {
+      const auto* address = dyn_cast<GetElementPtrInst>(&instruction);
+      if (address == nullptr || loop.hasLoopInvariantOperands(address)) continue;
+      if (const auto* array = dyn_cast<AllocaInst>(getUnderlyingObject(address)))
+        if (const auto bytes = array->getAllocationSize(block->getDataLayout()))
+          if (*bytes <= register_file_bytes) return true;
+    }
+  return false;
+}
+
+struct EvergreenCosts : TargetTransformInfoImplCRTPBase<EvergreenCosts> {
+  explicit EvergreenCosts(const DataLayout& layout) : TargetTransformInfoImplCRTPBase(layout) {}
+
+  bool hasBranchDivergence(const Function* = nullptr) const { return true; }
+  bool isLoweredToCall(const Function*) const { return false; }
+
+  void getUnrollingPreferences(Loop* loop, ScalarEvolution&, TTI::UnrollingPreferences& unrolling,
+                               OptimizationRemarkEmitter*) const {
+    unrolling.Threshold = indexes_small_array(*loop) ? 2500 : 300;
+    // A short body cannot fill five slots, and each trip costs several CF instructions.
+    unrolling.Partial = true;
+    unrolling.PartialThreshold = 100;
+    unrolling.MaxCount = 8;
+    unrolling.AllowRemainder = false;
+  }
+  void getPeelingPreferences(Loop*, ScalarEvolution&, TTI::PeelingPreferences& peeling) const {
+    peeling.AllowPeeling = false;
+  }
+};
+
+MaybeError run(FunctionPassManager passes, Module& module) {
+  LoopAnalysisManager loops;
+  FunctionAnalysisManager functions;
+  CGSCCAnalysisManager components;
+  ModuleAnalysisManager modules;
+  functions.registerPass([] { return SpaceAnalysis(); });
+  functions.registerPass([] {
+    AAManager aliasing;
+    aliasing.registerFunctionAnalysis<SpaceAnalysis>();
+    aliasing.registerFunctionAnalysis<BasicAA>();
+    return aliasing;
+  });
+  functions.registerPass([] {
+    return TargetIRAnalysis(
+        [](const Function& f) { return TargetTransformInfo(EvergreenCosts(f.getDataLayout())); });
+  });
+  PassBuilder builder;
+  builder.registerModuleAnalyses(modules);
+  builder.registerFunctionAnalyses(functions);
+  builder.registerLoopAnalyses(loops);
+  builder.crossRegisterProxies(loops, functions, components, modules);
+  createModuleToFunctionPassAdaptor(std::move(passes), true).run(module, modules);
+  return {};
+}
+
+template <class Manager = FunctionPassManager, class... Passes> Manager sequence(Passes... passes) {
+  Manager manager;
+  (manager.addPass(std::move(passes)), ...);
+  return manager;
+}
+
+template <class... Passes> auto each_loop(bool memory_ssa, Passes... passes) {
+  return createFunctionToLoopPassAdaptor(sequence<LoopPassManager>(std::move(passes)...),
+                                         memory_ssa);
+}
+
+SROAPass promote() { return {SROAOptions::ModifyCFG}; }
+InstCombinePass combine() { return InstCombinePass(InstCombineOptions().setVerifyFixpoint(false)); }
+LICMPass hoist() { return {LICMOptions()}; }
+
+} // namespace
+
+MaybeError promote_variables(Unit& unit) { return run(sequence(promote()), unit.module); }
+
+MaybeError optimize(Unit& unit) {
+  // Even unoptimised, the library's tests of samplers and dimensions must fold.
+  if (!unit.options.optimize)
+    return run(sequence(promote(), InstSimplifyPass(),
+                        SimplifyCFGPass(SimplifyCFGOptions().speculateBlocks(false)), ADCEPass()),
+               unit.module);
+  // Not LLVM's -O2: threading jumps and unswitching loops make a wavefront run code twice.
+  return run(
+      sequence(promote(), EarlyCSEPass(true), SimplifyCFGPass(), combine(), SimplifyCFGPass(),
+               ReassociatePass(), each_loop(true, LoopRotatePass(), hoist()), SimplifyCFGPass(),
+               each_loop(false, IndVarSimplifyPass(), LoopDeletionPass(), LoopFullUnrollPass()),
+               promote(), GVNPass(GVNOptions().setPRE(false)), SCCPPass(), combine(),
+               CorrelatedValuePropagationPass(), DSEPass(), LoopUnrollPass(), promote(),
+               each_loop(true, hoist()), ADCEPass(), SimplifyCFGPass(), combine()),
+      unit.module);
+}
+
+MaybeError normalize_flow(Unit& unit) {
+  for (const Kernel& kernel : unit.kernels)
+    removeUnreachableBlocks(*kernel.function);
+  return run(sequence(LowerSwitchPass(), FixIrreduciblePass()), unit.module);
+}
+
+} // namespace taiga::frontend

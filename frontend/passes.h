@@ -1,0 +1,71 @@
+#pragma once
+
+#include "frontend/conventions.h"
+#include "frontend/frontend.h"
+
+#include <memory>
+
+namespace llvm {
+class Function;
+class Instruction;
+class LLVMContext;
+class Module;
+} // namespace llvm
+
+// The passes, in the order in which frontend.cpp runs them.
+namespace taiga::frontend {
+
+struct Kernel {
+  llvm::Function* function;
+  il::Metadata metadata;
+};
+
+/// The program that passes work on.
+struct Unit {
+  llvm::Module& module;
+  const Options& options;
+  std::vector<Kernel> kernels;
+};
+
+/// Messages in the form of Clang's, with the place in the source.
+Error error_at(const llvm::Instruction& instruction, std::string_view message);
+Error error_at(const llvm::Function& function, std::string_view message);
+
+/// The part of the built-in library that would define the symbol.
+std::string builtin_file(std::string_view symbol);
+
+/// Runs Clang, without its optimiser. Null if the source has errors.
+std::unique_ptr<llvm::Module> parse(const Source& source, const Options& options,
+                                    llvm::LLVMContext& context, Report& report);
+
+/// Lists the kernels with their arguments, and makes all else internal.
+MaybeError find_kernels(Unit& unit);
+
+/// Moves variables into SSA values while functions are still small.
+MaybeError promote_variables(Unit& unit);
+
+/// Loads the definitions of the built-in functions that are called.
+MaybeError link_builtins(Unit& unit);
+
+/// Evergreen has no stack for arguments, so kernels end up with no calls but to IL. This is where
+/// recursion and missing definitions are reported.
+MaybeError inline_calls(Unit& unit);
+
+/// Tells the optimiser what the launch guarantees: bounds of ids, a required group size, the bits
+/// of samplers. Gives each work-item its own copy of struct arguments.
+MaybeError bind_launch(Unit& unit);
+
+/// Turns printf into a record in the printf buffer, and its format into metadata.
+MaybeError lower_printf(Unit& unit);
+
+MaybeError optimize(Unit& unit);
+
+/// Rewrites what IL has no instruction for, as simpler operations or as calls to the library.
+MaybeError expand_operations(Unit& unit);
+
+/// Leaves two-way branches only, and loops with one entry each.
+MaybeError normalize_flow(Unit& unit);
+
+Result<il::Program> emit_il(const Kernel& kernel, const Target& target);
+
+} // namespace taiga::frontend

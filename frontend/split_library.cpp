@@ -1,0 +1,203 @@
+// Run at build time: taiga-split-library DIRECTORY LIBCLC.bc OWN.bc...
+// Lays Taiga's built-in functions over libclc's, and writes a file for each function name. Opening
+// the whole library, even lazily, would take longer than the rest of a small build.
+#include "frontend/conventions.h"
+
+#include <fmt/core.h>
+#include <llvm/Analysis/ValueTracking.h>
+#include <llvm/Bitcode/BitcodeWriter.h>
+#include <llvm/Demangle/Demangle.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/InstIterator.h>
+#include <llvm/IR/Module.h>
+#include <llvm/IRReader/IRReader.h>
+#include <llvm/Linker/Linker.h>
+#include <llvm/Support/Regex.h>
+#include <llvm/Support/SourceMgr.h>
+#include <llvm/Transforms/Utils/Cloning.h>
+#include <map>
+
+namespace taiga::frontend {
+namespace {
+
+using namespace llvm;
+
+/// Our functions reach the libclc function that they replace by this prefix to its name.
+constexpr StringRef original_prefix = "libclc_";
+
+void keep_originals(Module& library, const Module& own) {
+  for (const Function& wanted : own) {
+    const std::string name = source_name(wanted.getName());
+    if (!name.starts_with(original_prefix)) continue;
+    const std::string plain = name.substr(original_prefix.size());
+    const std::string parameters = wanted.getName().split(name).second.str();
+    if (library.getFunction(wanted.getName()) != nullptr) continue;
+    ValueToValueMapTy map;
+    Function* original =
+        library.getFunction(fmt::format("_Z{}{}{}", plain.size(), plain, parameters));
+    CloneFunction(original, map)->setName(wanted.getName());
+  }
+}
+
+/// "convert_int_sat(float)" for that function and for all of its vector forms.
+std::string scalar_signature(const Function& function) {
+  static const Regex vector(" vector\\[[0-9]+\\]"), conversion("^(convert_[a-z]+)[0-9]+");
+  std::string signature = conversion.sub("\\1", demangle(function.getName()));
+  while (vector.match(signature))
+    signature = vector.sub("", signature);
+  return signature;
+}
+
+/// Rebuilds libclc's vector forms of the scalar functions that we replace.
+void vectorize(Module& library, const StringSet<>& own) {
+  StringMap<Function*> scalars;
+  for (Function& function : library)
+    if (own.contains(function.getName()) && !function.getReturnType()->isVectorTy() &&
+        none_of(function.args(), [](Argument& a) { return a.getType()->isPointerTy(); }))
+      scalars[demangle(function.getName())] = &function;
+
+  for (Function& function : library) {
+    const auto* type = dyn_cast<FixedVectorType>(function.getReturnType());
+    if (type == nullptr || own.contains(function.getName())) continue;
+    Function* scalar = scalars.lookup(scalar_signature(function));
+    if (scalar == nullptr) continue;
+    function.deleteBody();
+    IRBuilder<> ir(BasicBlock::Create(library.getContext(), "", &function));
+    Value* result = PoisonValue::get(function.getReturnType());
+    for (unsigned i = 0; i < type->getNumElements(); ++i) {
+      SmallVector<Value*> elements;
+      for (Argument& whole : function.args())
+        elements.push_back(whole.getType()->isVectorTy() ? ir.CreateExtractElement(&whole, i)
+                                                         : &whole);
+      result = ir.CreateInsertElement(result, ir.CreateCall(scalar, elements), i);
+    }
+    ir.CreateRet(result);
+  }
+}
+
+void adapt(Function& function) {
+  // Clang marks every call as convergent, which pins it in place. Only barriers need that.
+  const auto is_barrier = [](const Function& f) { return f.getName() == "__il_barrier"; };
+  if (!is_barrier(function)) function.setNotConvergent();
+  if (function.getName().starts_with(il_prefix) && function.doesNotAccessMemory())
+    function.setSpeculatable();
+  for (Instruction& instruction : instructions(function)) {
+    instruction.dropUnknownNonDebugMetadata();
+    if (auto* call = dyn_cast<CallInst>(&instruction)) {
+      if (!is_barrier(*call->getCalledFunction())) call->setNotConvergent();
+    } else if (auto* load = dyn_cast<LoadInst>(&instruction)) {
+      // libclc reads this table at any byte, and claims an alignment of 16.
+      if (getUnderlyingObject(load->getPointerOperand())->getName() == "PIBITS_TBL")
+        load->setAlignment(Align(1));
+    }
+  }
+}
+
+/// One file of the result. It declares what its definitions refer to.
+class Part : ValueMaterializer {
+public:
+  explicit Part(LLVMContext& context) : module_("builtins", context) {
+    module_.setTargetTriple(triple);
+    module_.setDataLayout(data_layout);
+  }
+  virtual ~Part() = default;
+
+  void define(GlobalObject& object) {
+    Value* copy = MapValue(&object, map_, RF_None, nullptr, this);
+    if (auto* variable = dyn_cast<GlobalVariable>(&object)) {
+      cast<GlobalVariable>(copy)->setInitializer(variable->getInitializer());
+      return;
+    }
+    const auto& function = cast<Function>(object);
+    for (auto [from, to] : zip(function.args(), cast<Function>(copy)->args()))
+      map_[&from] = &to;
+    SmallVector<ReturnInst*> returns;
+    CloneFunctionInto(cast<Function>(copy), &function, map_, CloneFunctionChangeType::ClonedModule,
+                      returns, "", nullptr, nullptr, this);
+    cast<Function>(copy)->clearMetadata();
+  }
+
+  const Module& module() const { return module_; }
+
+private:
+  Value* materialize(Value* value) override {
+    constexpr auto external = GlobalValue::ExternalLinkage;
+    if (const auto* function = dyn_cast<Function>(value)) {
+      Function* copy =
+          Function::Create(function->getFunctionType(), external, function->getName(), module_);
+      copy->setAttributes(function->getAttributes());
+      return copy;
+    }
+    const auto* variable = dyn_cast<GlobalVariable>(value);
+    if (variable == nullptr) return nullptr;
+    auto* copy = new GlobalVariable(module_, variable->getValueType(), true, external, nullptr,
+                                    variable->getName(), nullptr, GlobalValue::NotThreadLocal,
+                                    variable->getAddressSpace());
+    copy->setAlignment(variable->getAlign());
+    return copy;
+  }
+
+  Module module_;
+  ValueToValueMapTy map_;
+};
+
+int fail(const std::string& message) {
+  errs() << "taiga-split-library: " << message << '\n';
+  return 1;
+}
+
+int write_parts(Module& library, const std::string& directory) {
+  std::map<std::string, std::vector<GlobalObject*>> groups;
+  for (GlobalObject& object : library.global_objects()) {
+    const StringRef name = object.getName();
+    if (!object.isDeclaration())
+      groups[source_name(name)].push_back(&object);
+    else if (!object.use_empty() && !name.starts_with("llvm.") && !name.starts_with(il_prefix))
+      return fail("nothing defines " + demangle(name));
+  }
+  for (const auto& [name, objects] : groups) {
+    Part part(library.getContext());
+    for (GlobalObject* object : objects)
+      part.define(*object);
+    Error error = writeToOutput(directory + "/" + name + ".bc", [&](raw_ostream& file) {
+      WriteBitcodeToFile(part.module(), file);
+      return Error::success();
+    });
+    if (error) return fail(toString(std::move(error)));
+  }
+  return 0;
+}
+
+int split(const std::string& directory, ArrayRef<char*> inputs) {
+  LLVMContext context;
+  context.setDiscardValueNames(true);
+  std::unique_ptr<Module> library;
+  StringSet<> own;
+  for (const char* path : inputs) {
+    SMDiagnostic problem;
+    std::unique_ptr<Module> module = parseIRFile(path, problem, context);
+    if (!module) return fail(fmt::format("{}: {}", path, problem.getMessage().str()));
+    module->setTargetTriple(triple);
+    if (!library) {
+      library = std::move(module);
+      continue;
+    }
+    keep_originals(*library, *module);
+    for (const Function& function : *module)
+      if (!function.isDeclaration()) own.insert(function.getName());
+    if (Linker::linkModules(*library, std::move(module), Linker::OverrideFromSrc))
+      return fail(fmt::format("cannot link {}", path));
+  }
+  vectorize(*library, own);
+  for (Function& function : *library)
+    adapt(function);
+  return write_parts(*library, directory);
+}
+
+} // namespace
+} // namespace taiga::frontend
+
+int main(int argc, char** argv) {
+  if (argc < 3) return taiga::frontend::fail("expected a directory and bitcode files");
+  return taiga::frontend::split(argv[1], {argv + 2, argv + argc});
+}
