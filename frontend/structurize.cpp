@@ -157,7 +157,8 @@ private:
   }
 
   Targets emit_edge(Block target) {
-    if (in_arm_.contains(target)) return emit_region(target);
+    // Any later edge to it is the back edge of a loop.
+    if (in_arm_.erase(target)) return emit_region(target);
     add(Kind::aim, target);
     Targets pending;
     pending.insert(target);
