@@ -19,7 +19,8 @@ std::optional<Word> fold(Opcode opcode, Word a, Word b) {
   };
   const bool has_zero = a == 0 || b == 0;
   const auto shifted = [&](Word result) {
-    return known ? std::optional(result) : has_zero ? std::optional(a) : std::nullopt;
+    const bool stays = a == 0 || (b.is_literal() && y % 32 == 0);
+    return known ? std::optional(result) : stays ? std::optional(a) : std::nullopt;
   };
   switch (opcode) {
   case Opcode::iadd: return known ? x + y : other_than(0);

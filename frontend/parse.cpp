@@ -70,7 +70,8 @@ std::vector<std::string> command_line(const Source& source, const Options& optio
   std::vector<std::string> words = {
       "-triple", triple, "-x", "cl",
       fmt::format("-cl-std=CL1.{}", options.language_version / 10 % 10),
-      fmt::format("-cl-ext=-all,+cl_clang_storage_class_specifiers,+{}",
+      fmt::format("-cl-ext=-all,+cl_clang_storage_class_specifiers,"
+                  "+__cl_clang_variadic_functions,+{}",
                   fmt::join(target.extensions, ",+")),
       "-finclude-default-header", "-nostdsysteminc", "-nobuiltininc", "-internal-isystem",
       own_headers(), "-include", own_headers() + "/prelude.h",

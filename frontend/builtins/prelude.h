@@ -5,7 +5,9 @@
 #pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
 
 #if __OPENCL_C_VERSION__ < CL_VERSION_1_2
-int printf(__constant const char* __format, ...) __attribute__((format(printf, 1, 2)));
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
+int printf(__constant const char* __format, ...) __attribute__((__format__(__printf__, 1, 2)));
+#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
 #endif
 
 #define __ONE(T) T __attribute__((__overloadable__, __const__)) popcnt(T);
