@@ -1,1 +1,17 @@
-taiga_library(taiga_device USES taiga_isa Threads::Threads SOURCES launch.cpp memory.cpp)
+# The interpreter is built once for each host instruction set; the device chooses at run time.
+function(taiga_interpreter host lanes level)
+  add_library(taiga_interpreter_${host} OBJECT interpreter.cpp)
+  target_compile_definitions(taiga_interpreter_${host} PRIVATE
+    TAIGA_HOST=${host} TAIGA_HOST_LANES=${lanes})
+  target_compile_options(taiga_interpreter_${host} PRIVATE -march=${level} -Wno-psabi ${ARGN})
+  target_sources(taiga_device PRIVATE $<TARGET_OBJECTS:taiga_interpreter_${host}>)
+endfunction()
+
+taiga_library(taiga_device USES taiga_isa Threads::Threads SOURCES
+  device.cpp dispatch.cpp jit_client.cpp launch.cpp liveness.cpp lower.cpp lower_alu.cpp lower_memory.cpp
+  lower_surface.cpp memory.cpp ops.cpp plan_builder.cpp workers.cpp)
+taiga_interpreter(baseline 4 x86-64-v2)
+taiga_interpreter(avx2 8 x86-64-v3)
+taiga_interpreter(avx512 16 x86-64-v4 -mprefer-vector-width=512)
+set_target_properties(taiga_interpreter_baseline taiga_interpreter_avx512 PROPERTIES
+  EXPORT_COMPILE_COMMANDS OFF)

@@ -43,6 +43,8 @@ enum class Filter : std::uint8_t { nearest, linear };
 struct Sampler {
   AddressMode address = AddressMode::clamp_to_edge;
   Filter filter = Filter::nearest;
+
+  bool operator==(const Sampler&) const = default;
 };
 
 /// The state that a driver writes before a dispatch. Spans must outlive the launch.
@@ -59,7 +61,8 @@ struct Launch {
   std::array<Surface, 176> resources;
   std::array<Surface, 12> rats;
   std::array<Sampler, 18> samplers;
-  Surface global_buffer; ///< IL's g[].
+  Surface global_buffer;          ///< IL's g[].
+  std::array<Surface, 8> outputs; ///< Of pixel mode, in which a work-item's position is its pixel.
 };
 
 /// Binds a buffer as raw or arena UAV `uav`, or a texture as a typed one, with all the RAT and

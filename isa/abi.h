@@ -24,4 +24,7 @@ inline constexpr unsigned grid_buffer = 15;
 inline constexpr unsigned group_size_element = 0;  ///< xyz; w is their product.
 inline constexpr unsigned group_count_element = 1; ///< xyz.
 
+/// Abi::llvm_r600 fetches its constant tables from the code, and narrow arguments from cb0.
+inline constexpr unsigned llvm_code_resource = 2, llvm_argument_resource = 3;
+
 } // namespace taiga::isa::abi

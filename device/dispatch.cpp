@@ -1,0 +1,234 @@
+#include "device/dispatch.h"
+
+#include "device/float_mode.h"
+
+#include <algorithm>
+#include <cstring>
+#include <fmt/format.h>
+
+namespace taiga::device {
+namespace {
+
+/// The instructions that a wavefront may spend in loops before the others get a turn.
+constexpr std::int64_t turn_length = 1 << 15;
+/// Launches with fewer steps than this end before a sleeping thread could help.
+constexpr std::uint64_t steps_worth_sharing = 4000;
+constexpr unsigned min_lanes = 16;
+constexpr unsigned lane_value_count = unsigned(LaneValue::count);
+
+std::string place_of(const isa::Kernel& kernel, const isa::Provenance& from) {
+  const isa::Origin origin =
+      from.origin < kernel.origins.size() ? kernel.origins[from.origin] : isa::Origin{};
+  if (origin.line != 0 && origin.file < kernel.files.size())
+    return fmt::format("{}:{}", kernel.files[origin.file], origin.line);
+  return origin.il_line != 0 ? fmt::format("IL line {}", origin.il_line)
+                             : fmt::format("slot {}", from.slot);
+}
+
+/// The first step of the loop that can name a source line, or else its first step.
+isa::Provenance loop_provenance(const isa::Kernel& kernel, const Step* first) {
+  for (const Step* step = first; step->kind != StepKind::end; ++step) {
+    if (step->from.origin < kernel.origins.size() && kernel.origins[step->from.origin].line != 0)
+      return step->from;
+    if (step->kind == StepKind::loop_end && step->frame == first[-1].frame) break;
+  }
+  return first->from;
+}
+
+} // namespace
+
+bool Dispatcher::Buffer::reserve(std::size_t wanted) {
+  // Narrow gathers read whole dwords, so there is always some room past the end.
+  wanted = (wanted + 127) / 64 * 64;
+  if (wanted <= size) return true;
+  bytes.reset(static_cast<std::byte*>(std::aligned_alloc(64, wanted)));
+  size = bytes ? wanted : 0;
+  return bytes != nullptr;
+}
+
+/// One thread's part in a launch.
+class Dispatcher::GroupRunner {
+public:
+  GroupRunner(Dispatcher& dispatcher, Seat& seat)
+      : d_(dispatcher), seat_(seat), variant_(**d_.variant_), layout_(variant_.plan),
+        turn_(d_.options_.instruction_budget == 0
+                  ? turn_length
+                  : std::int64_t(
+                        std::min<std::uint64_t>(turn_length, d_.options_.instruction_budget))) {}
+
+  void run(std::uint64_t first, std::uint64_t end) {
+    const auto& count = d_.launch_->group_count;
+    position_ = {std::uint32_t(first % count[0]), std::uint32_t(first / count[0] % count[1]),
+                 std::uint32_t(first / count[0] / count[1]),
+                 std::uint32_t(first % d_.chip_.compute_units)};
+    for (std::uint64_t group = first;
+         group < end && d_.over_budget_.load(std::memory_order_relaxed) == nullptr; ++group) {
+      const WaveFunction native = variant_.native.load(std::memory_order_acquire);
+      interpreting_ = native == nullptr;
+      engine_ = interpreting_ ? d_.options_.interpreter.run : native;
+      position_[unsigned(WaveValue::hardware_group)] = group % 8;
+      run_group();
+      if (++position_[unsigned(WaveValue::simd)] == d_.chip_.compute_units)
+        position_[unsigned(WaveValue::simd)] = 0;
+      for (unsigned axis = 0; axis < 3 && ++position_[axis] == count[axis]; ++axis)
+        position_[axis] = 0;
+    }
+    report_work();
+  }
+
+private:
+  struct Waiting {
+    Wave* wave;
+    Stop stop;
+    std::uint64_t spent;
+  };
+
+  /// A wavefront that finishes in one turn leaves its state, still in the cache, to the next.
+  Wave& start_wave(unsigned place, unsigned index) {
+    std::byte* const bytes = seat_.waves.bytes.get() + place * layout_.end;
+    auto* wave = reinterpret_cast<Wave*>(bytes);
+    if (place == places_ready_) {
+      ++places_ready_;
+      wave = new (bytes) Wave{.lds = seat_.lds.bytes.get(),
+                              .private_memory = bytes + layout_.private_memory,
+                              .rows = reinterpret_cast<std::uint32_t*>(bytes + layout_.rows),
+                              .steps = variant_.plan.steps.data(),
+                              .constants = variant_.constants.data(),
+                              .constant_rows = variant_.constant_rows[0].lanes.data(),
+                              .spaces = variant_.spaces.data(),
+                              .run_step = d_.options_.interpreter.run_step};
+      std::memset(bytes + WaveLayout::frame_mask(0, FrameMask::left), 0, sizeof wave->active);
+    }
+    const unsigned lanes = variant_.plan.lanes;
+    wave->active = UINT64_MAX >> (64 - std::min(lanes, d_.items_ - index * lanes));
+    wave->fuel = turn_;
+    wave->next = 0;
+    for (unsigned i = 0; i < position_.size(); ++i)
+      wave->values[i] = position_[i];
+    wave->values[unsigned(WaveValue::wave_in_group)] = index;
+    wave->lane_values = d_.lane_values_[std::size_t{index} * lane_value_count].lanes.data();
+    return *wave;
+  }
+
+  void take_turn(Waiting& waiting) {
+    const std::int64_t fuel = waiting.wave->fuel;
+    waiting.stop = engine_(*waiting.wave);
+    if (interpreting_) unreported_steps_ += 3 * (fuel - waiting.wave->fuel);
+    if (waiting.stop != Stop::out_of_fuel) return;
+    waiting.spent += turn_ - waiting.wave->fuel;
+    waiting.wave->fuel = turn_;
+    if (d_.options_.instruction_budget != 0 && waiting.spent > d_.options_.instruction_budget)
+      d_.over_budget_ = waiting.wave->steps + waiting.wave->next;
+    report_work();
+  }
+
+  void run_group() {
+    Waiting waiting[max_group_items / min_lanes];
+    unsigned count = 0;
+    for (unsigned index = 0; index < d_.waves_; ++index) {
+      waiting[count] = {&start_wave(count, index), Stop::finished, 0};
+      take_turn(waiting[count]);
+      if (waiting[count].stop != Stop::finished) ++count;
+    }
+    if (interpreting_) unreported_steps_ += d_.waves_ * variant_.plan.steps.size();
+    while (count != 0 && d_.over_budget_.load(std::memory_order_relaxed) == nullptr) {
+      // A barrier opens when every wavefront that has not finished is at one.
+      const bool open =
+          std::all_of(waiting, waiting + count, [](auto& w) { return w.stop == Stop::barrier; });
+      unsigned kept = 0;
+      for (unsigned i = 0; i < count; ++i) {
+        if (open || waiting[i].stop != Stop::barrier) take_turn(waiting[i]);
+        if (waiting[i].stop != Stop::finished) waiting[kept++] = waiting[i];
+      }
+      count = kept;
+    }
+    if (unreported_steps_ > 1 << 16) report_work();
+  }
+
+  void report_work() {
+    if (unreported_steps_ != 0 && d_.options_.background_jit != nullptr)
+      d_.options_.background_jit->note_interpreted(*d_.variant_, unreported_steps_);
+    unreported_steps_ = 0;
+  }
+
+  Dispatcher& d_;
+  Seat& seat_;
+  Variant& variant_;
+  const WaveLayout layout_;
+  const std::int64_t turn_;
+  WaveFunction engine_ = nullptr;
+  bool interpreting_ = true;
+  std::array<std::uint32_t, 5> position_{}; ///< By WaveValue.
+  unsigned places_ready_ = 0;
+  std::uint64_t unreported_steps_ = 0;
+};
+
+Dispatcher::Dispatcher(const isa::Chip& chip, const Options& options)
+    : chip_(chip), options_(options), seats_(options.threads), workers_(options.threads - 1) {}
+
+void Dispatcher::lay_out_lanes(const std::array<std::uint32_t, 3>& group_size) {
+  if (group_size == laid_out_size_) return;
+  laid_out_size_ = group_size;
+  const auto [x, y, z] = group_size;
+  lane_values_.resize(std::size_t{waves_} * lane_value_count);
+  for (unsigned wave = 0; wave < waves_; ++wave) {
+    for (unsigned lane = 0; lane < max_lanes; ++lane) {
+      // Lanes past the group's end carry on its pattern, which keeps their addresses regular.
+      const unsigned item = wave * chip_.wavefront_size + lane;
+      const std::array values = y * z == 1 ? std::array{item, 0U, 0U, lane}
+                                           : std::array{item % x, item / x % y, item / x / y, lane};
+      for (unsigned i = 0; i < lane_value_count; ++i)
+        lane_values_[wave * lane_value_count + i].lanes[lane] = values[i];
+    }
+  }
+}
+
+void Dispatcher::work(unsigned worker) {
+  const FloatMode mode((*variant_)->plan.host_flushes);
+  GroupRunner runner(*this, seats_[worker]);
+  for (std::uint64_t first = next_group_; first < end_group_ && over_budget_ == nullptr;) {
+    // Batches shrink towards the end, so that the threads finish together.
+    const std::uint64_t share = (end_group_ - first) / (4 * std::uint64_t{options_.threads});
+    const std::uint64_t end = first + std::clamp<std::uint64_t>(share, 1, largest_batch_);
+    if (!next_group_.compare_exchange_weak(first, end)) continue;
+    runner.run(first, end);
+    first = next_group_;
+  }
+}
+
+MaybeError Dispatcher::run(const isa::Kernel& kernel, const std::shared_ptr<Variant>& variant,
+                           const Launch& launch) {
+  const Plan& plan = variant->plan;
+  const auto& count = launch.group_count;
+  end_group_ = std::min(std::uint64_t{count[0]} * count[1] * count[2], launch.group_limit);
+  if (launch.first_group >= end_group_) return {};
+  items_ = launch.group_size[0] * launch.group_size[1] * launch.group_size[2];
+  waves_ = (items_ + plan.lanes - 1) / plan.lanes;
+  lay_out_lanes(launch.group_size);
+  launch_ = &launch;
+  variant_ = &variant;
+  next_group_ = launch.first_group;
+  over_budget_ = nullptr;
+  largest_batch_ = 2048 / waves_;
+
+  // Groups on one SIMD hand shared registers on to each other, so they run in order.
+  const std::uint64_t groups = end_group_ - launch.first_group;
+  const bool share = options_.threads > 1 && groups > 1 &&
+                     std::ranges::count(plan.spaces, Space{Space::shared_registers}) == 0 &&
+                     (plan.has_loops || groups > steps_worth_sharing / waves_ / plan.steps.size());
+  for (Seat& seat : std::span(seats_).first(share ? seats_.size() : 1))
+    if (!seat.lds.reserve(chip_.lds_bytes) || !seat.waves.reserve(waves_ * WaveLayout(plan).end))
+      return Error{fmt::format("the host has no memory for the wavefronts of '{}'", kernel.name)};
+  if (share)
+    workers_.open([](void* self, unsigned worker) { static_cast<Dispatcher*>(self)->work(worker); },
+                  this);
+  work(0);
+  if (share) workers_.close();
+
+  if (over_budget_ == nullptr) return {};
+  return Error{fmt::format(
+      "a wavefront of '{}' exceeded the budget of {} instructions in the loop at {}", kernel.name,
+      options_.instruction_budget, place_of(kernel, loop_provenance(kernel, over_budget_)))};
+}
+
+} // namespace taiga::device

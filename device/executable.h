@@ -1,0 +1,38 @@
+#pragma once
+
+#include "device/wave.h"
+
+#include <atomic>
+
+namespace taiga::device {
+
+struct alignas(64) RowStorage {
+  std::array<std::uint32_t, max_lanes> lanes;
+};
+
+/// A plan, with what running it needs and what the JIT has made of it.
+struct Variant {
+  explicit Variant(Plan made) : plan(std::move(made)) {}
+
+  const Plan plan;
+
+  // Written at each launch.
+  std::vector<std::uint32_t> constants;
+  std::vector<RowStorage> constant_rows;
+  std::vector<std::byte*> spaces;
+
+  std::atomic<std::uint64_t> interpreted_steps = 0; ///< An estimate, over all launches.
+  std::atomic<bool> offered_to_jit = false;
+  std::atomic<WaveFunction> native = nullptr;
+  std::shared_ptr<void> native_code; ///< Keeps `native` mapped.
+};
+
+class Executable {
+public:
+  isa::Kernel kernel;
+  isa::Code code;
+  /// The most recently used first.
+  std::vector<std::shared_ptr<Variant>> variants;
+};
+
+} // namespace taiga::device

@@ -1,0 +1,68 @@
+#pragma once
+
+#include "device/control.h"
+
+namespace taiga::device {
+
+/// Why an engine handed a wavefront back.
+enum class Stop : std::uint32_t { finished, barrier, out_of_fuel };
+
+struct Wave;
+using WaveFunction = Stop (*)(Wave&);
+
+/// The state of one wavefront. Its frames, rows and private memory follow it, as WaveLayout says.
+struct alignas(64) Wave {
+  std::uint64_t active = 0;
+  /// Each trip round a loop costs its instructions. Running out lets other wavefronts have a turn.
+  std::int64_t fuel = 0;
+  std::uint32_t next = 0;                ///< The step to go on from.
+  std::array<std::uint32_t, 6> values{}; ///< By WaveValue.
+
+  const std::uint32_t* lane_values = nullptr; ///< A row for each LaneValue.
+  std::byte* lds = nullptr;
+  std::byte* private_memory = nullptr;
+  std::uint32_t* rows = nullptr;
+
+  // The same for a whole launch.
+  const Step* steps = nullptr;
+  const std::uint32_t* constants = nullptr;
+  const std::uint32_t* constant_rows = nullptr; ///< The same values, each as a row.
+  std::byte* const* spaces = nullptr;
+  /// The interpreter's way to run one data step, for what the JIT leaves to it.
+  void (*run_step)(Wave&, const Step&) = nullptr;
+};
+
+/// Byte offsets from the start of a Wave.
+struct WaveLayout {
+  std::size_t rows, private_memory, end;
+
+  explicit WaveLayout(const Plan& plan)
+      : rows((frame_mask(plan.frames, FrameMask::saved) + 63) / 64 * 64),
+        private_memory(rows + std::size_t{plan.rows} * row_bytes),
+        end(private_memory + plan.private_bytes) {}
+
+  static constexpr std::size_t frame_mask(unsigned depth, FrameMask mask) {
+    return sizeof(Wave) + (depth * std::size_t(FrameMask::count) + std::size_t(mask)) * 8;
+  }
+};
+
+/// The host instructions that the engines use. The baseline is x86-64-v2.
+enum class HostVectors : std::uint8_t { baseline, avx2, avx512 };
+
+/// One build of the interpreter.
+struct Interpreter {
+  WaveFunction run;
+  void (*run_step)(Wave&, const Step&);
+};
+
+namespace baseline {
+extern const Interpreter interpreter;
+}
+namespace avx2 {
+extern const Interpreter interpreter;
+}
+namespace avx512 {
+extern const Interpreter interpreter;
+}
+
+} // namespace taiga::device
