@@ -9,3 +9,5 @@ set_target_properties(taiga-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJE
 
 taiga_library(taiga_compiler SOURCES cache.cpp compiler.cpp process.cpp USES taiga_compiler_jobs)
 add_dependencies(taiga_compiler taiga-compiler taiga_builtins)
+
+taiga_tests(compiler_test SOURCES compiler_test.cpp USES taiga_compiler)

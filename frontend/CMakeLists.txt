@@ -29,7 +29,8 @@ taiga_library(taiga_frontend
   SOURCES
     bind_launch.cpp builder.cpp emit_arithmetic.cpp emit_calls.cpp emit_il.cpp emit_memory.cpp
     expand_operations.cpp find_kernels.cpp frontend.cpp inline_calls.cpp integers.cpp
-    link_builtins.cpp lower_printf.cpp optimize.cpp parse.cpp plan_memory.cpp structurize.cpp
+    link_builtins.cpp lower_printf.cpp optimize.cpp parse.cpp pin_lock_loops.cpp plan_memory.cpp
+    structurize.cpp
   USES taiga_il taiga_support taiga_static_llvm)
 uses_llvm(taiga_frontend)
 
@@ -39,3 +40,8 @@ set_target_properties(taiga-split-library PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${
 uses_llvm(taiga-split-library)
 
 add_subdirectory(builtins)
+
+taiga_tests(frontend_test SOURCES frontend_test.cpp USES taiga_frontend)
+if(BUILD_TESTING)
+  add_dependencies(frontend_test taiga_builtins)
+endif()

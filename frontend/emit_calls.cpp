@@ -55,6 +55,7 @@ Scalars Emitter::emit_call(const llvm::CallInst& call) {
   if (name == "group_size") return consecutive(constant_word(0, 16 * il::cb0::group_size));
   if (name == "cb0") return consecutive(constant_word(0, 16 * words(call.getOperand(0))[0].number));
   if (name == "cb1") return consecutive(constant_word(1, words(call.getOperand(0))[0].number));
+  if (name == "pin") return {};
   if (name == "barrier" || name == "fence") return fence(call, name == "barrier");
   if (name.starts_with("image_")) return image_call(call, name);
 

@@ -24,6 +24,7 @@ constexpr Pass pipeline[] = {
     {"inline-calls", inline_calls},
     {"bind-launch", bind_launch},
     {"lower-printf", lower_printf},
+    {"pin-lock-loops", pin_lock_loops},
     {"optimize", optimize},
     {"expand-operations", expand_operations},
     // Expansion leaves calls to helpers, which call for no further helpers.

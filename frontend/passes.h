@@ -58,6 +58,11 @@ MaybeError bind_launch(Unit& unit);
 /// Turns printf into a record in the printf buffer, and its format into metadata.
 MaybeError lower_printf(Unit& unit);
 
+/// `while (!done) if (try_lock()) { ...; unlock(); done = true; }` works in a wavefront only while
+/// the critical section is inside the loop. This keeps the optimiser from moving it behind the
+/// loop, where the lane that holds the lock would wait for those that want it.
+MaybeError pin_lock_loops(Unit& unit);
+
 MaybeError optimize(Unit& unit);
 
 /// Rewrites what IL has no instruction for, as simpler operations or as calls to the library.

@@ -119,3 +119,7 @@ BUILTIN float erfc(float x) {
   }
 TGAMMA(float, 11, 3, 44)
 TGAMMA(double, 21, 8, 200)
+
+#define SMOOTHSTEP(T)                                                                              \
+  BUILTIN T smoothstep(double low, double high, T x) { return smoothstep((T)low, (T)high, x); }
+VECTOR_WIDTHS(SMOOTHSTEP, double)

@@ -1,0 +1,205 @@
+#include "compiler/compiler.h"
+
+#include "compiler/cache.h"
+#include "compiler/options.h"
+#include "compiler/process.h"
+#include "support/files.h"
+
+#include <csignal>
+#include <fcntl.h>
+#include <gtest/gtest.h>
+
+namespace taiga::compiler {
+namespace {
+
+namespace fs = std::filesystem;
+using Words = std::vector<std::string>;
+
+#define EXPECT_CONTAINS(text, part) EXPECT_PRED_FORMAT2(testing::IsSubstring, part, text)
+
+TEST(BuildOptions, AreReadAsApplicationsWriteThem) {
+  const std::pair<const char*, Words> cases[] = {
+      {"  -I /a\t-I/b \r\n", {"-I", "/a", "-I", "/b"}},
+      {R"(-I "/a b" -I'/c d' -I/e\ f -I/it's)",
+       {"-I", "/a b", "-I", "/c d", "-I", "/e f", "-I", "/it's"}},
+      {R"(-D XM2S(x)=#x -D P="a b" -DS=\"s\" -DC='c')",
+       {"-D", "XM2S(x)=#x", "-D", "P=a b", "-D", "S=\"s\"", "-D", "C='c'"}},
+      {"-I /x-g -g -fno-bin-llvmir -cl-strict-aliasing -Werror", {"-I", "/x-g", "-Werror"}},
+  };
+  for (const auto& [text, expected] : cases) {
+    const auto options = parse_options(text, Step::build, {});
+    ASSERT_TRUE(options) << options.error().message;
+    EXPECT_EQ(options->clang_arguments, expected);
+  }
+}
+
+TEST(BuildOptions, BadOnesAreNamed) {
+  const std::tuple<const char*, Step, const char*> cases[] = {
+      {"-cl-fast-relaxed-maths", Step::build, "did you mean '-cl-fast-relaxed-math'"},
+      {"-D", Step::build, "'-D' needs a value"},
+      {"-I \"a", Step::build, "closing \""},
+      {"-cl-std=CL1.2", Step::build, "--cl-version 1.2"},
+      {"-cl-std=CL2.0", Step::build, "not supported"},
+      {"-create-library", Step::compile, "not an option for compiling"},
+      {"-DA", Step::link, "not an option for linking"},
+      {"-enable-link-options", Step::link, "needs '-create-library'"},
+  };
+  for (const auto& [text, step, message] : cases) {
+    const Response response = run({.step = step, .options = text}, isa::known_chips()[0], {});
+    EXPECT_EQ(response.status, Status::invalid_options) << text;
+    EXPECT_CONTAINS(response.log, message);
+  }
+}
+
+/// Each test runs in an empty directory of its own.
+class Compiler : public testing::Test {
+protected:
+  Compiler() {
+    std::string pattern = fs::temp_directory_path() / "taiga-compiler-XXXXXX";
+    fs::current_path(mkdtemp(pattern.data()));
+  }
+  ~Compiler() override {
+    const fs::path directory = fs::current_path();
+    fs::current_path(start_);
+    fs::remove_all(directory);
+  }
+
+  Response build(const std::string& source, const std::string& options = "") {
+    return run({.source = {"k.cl", source}, .options = options}, chip, settings);
+  }
+  static void put(const fs::path& path, const std::string& text) {
+    fs::create_directories(fs::absolute(path).parent_path());
+    ASSERT_FALSE(write_file(path, text));
+  }
+  static std::vector<fs::path> cache_entries() {
+    std::vector<fs::path> entries;
+    for (const auto& entry : fs::recursive_directory_iterator("cache"))
+      if (entry.is_regular_file()) entries.push_back(entry);
+    return entries;
+  }
+
+  const std::string trivial = "kernel void k(global int* o) { *o = 1; }";
+  isa::Chip chip = isa::known_chips()[0];
+  Settings settings;
+
+private:
+  fs::path start_ = fs::current_path();
+};
+
+TEST_F(Compiler, ItsIlCompilesToTheSameCode) {
+  const Response first = build(trivial + "kernel void j(global float* o) { *o = sin(*o); }");
+  ASSERT_EQ(first.program.kernels.size(), 2U) << first.log;
+  const Response second =
+      run({.language = Language::il, .source = {"k.il", first.program.il}}, chip, settings);
+  EXPECT_EQ(second.program.kernels, first.program.kernels);
+}
+
+TEST_F(Compiler, DefinesAMacroForEachExtensionOfTheChip) {
+  for (const isa::Chip& each : isa::known_chips()) {
+    chip = each;
+    std::string source =
+        "#if defined(cl_khr_fp64) != " + std::to_string(chip.has_fp64) + "\n#error\n#endif\n";
+    for (const std::string_view name : device_extensions(chip, settings))
+      source.append("#pragma OPENCL EXTENSION ")
+          .append(name)
+          .append(" : enable\n#ifndef ")
+          .append(name)
+          .append("\n#error\n#endif\n");
+    EXPECT_EQ(build(source + trivial).log, "");
+  }
+}
+
+TEST_F(Compiler, WritesDumpsUnderAmdsNames) {
+  settings.dump_kernels = "1";
+  ASSERT_EQ(build(trivial, "-save-temps=t").status, Status::success);
+  EXPECT_CONTAINS(*read_file("k_Cypress.il"), "il_cs_2_0");
+  EXPECT_FALSE(fs::exists("k_Cypress.isa"));
+  EXPECT_CONTAINS(*read_file("t_k_Cypress.isa"), "ALU");
+  EXPECT_EQ(*read_file("t_Cypress.cl"), trivial);
+}
+
+TEST_F(Compiler, LimitsFailTheBuildAndAreNamed) {
+  std::string doubling = "#define M0 1+\n";
+  for (int i = 1; i < 40; ++i)
+    doubling += "#define M" + std::to_string(i) + " M" + std::to_string(i - 1) + " M" +
+                std::to_string(i - 1) + "\n";
+  settings.max_source_mib = 1;
+  EXPECT_CONTAINS(build(std::string(2 << 20, ' ')).log, "TAIGA_MAX_SOURCE_MIB");
+  EXPECT_CONTAINS(build("constant int a = " + std::string(900000, '!') + "1;").log,
+                  "nests too deeply");
+  EXPECT_CONTAINS(build("#pragma clang __debug crash\n").log, "the compiler crashed");
+  settings.max_compile_mib = 64;
+  EXPECT_CONTAINS(build(doubling + "constant int a = M39 1;").log, "TAIGA_MAX_COMPILE_MIB");
+  settings.max_compile_mib = 0;
+  settings.max_compile_seconds = 1;
+  EXPECT_CONTAINS(build(doubling + "#if M39 1\n#endif").log, "TAIGA_MAX_COMPILE_SECONDS");
+}
+
+TEST_F(Compiler, WorksWhenTheApplicationIgnoresItsChildren) {
+  const auto previous = std::signal(SIGCHLD, SIG_IGN);
+  EXPECT_EQ(build(trivial).status, Status::success);
+  std::signal(SIGCHLD, previous);
+}
+
+TEST_F(Compiler, AChildGetsNoDescriptorOfTheApplication) {
+  const int leaky = open("/dev/null", O_RDONLY);
+  const std::string script =
+      "test -e /proc/self/fd/" + std::to_string(leaky) + " || echo closed; kill -9 $$";
+  const auto process = run_process("/bin/sh", script);
+  close(leaky);
+  EXPECT_EQ(process->output, "closed\n");
+  EXPECT_EQ(process->signal, SIGKILL);
+  EXPECT_CONTAINS(run_process("./absent", "").error().message, "cannot start ./absent");
+}
+
+TEST_F(Compiler, TheCacheFollowsIncludedFiles) {
+  settings.cache_dir = "cache";
+  const auto name = [&] {
+    return build("#include <n.h>\nkernel void N() {}", "-I first -I second")
+        .program.kernels.at(0)
+        .name;
+  };
+  put("second/n.h", "#define N a");
+  EXPECT_EQ(name(), "a");
+  // A second name for the entry shows whether it is replaced.
+  const fs::path entry = cache_entries().at(0);
+  fs::create_hard_link(entry, "link");
+  EXPECT_EQ(name(), "a");
+  EXPECT_TRUE(fs::equivalent(entry, "link"));
+  put("second/n.h", "#define N b");
+  EXPECT_EQ(name(), "b");
+  put("first/n.h", "#define N c");
+  EXPECT_EQ(name(), "c");
+}
+
+TEST_F(Compiler, ABrokenCacheCostsOnlyARecompile) {
+  settings.cache_dir = "cache";
+  const isa::Program expected = build(trivial).program;
+  const fs::path entry = cache_entries().at(0);
+  std::string bytes = *read_file(entry);
+  bytes[bytes.size() / 2] ^= 1;
+  for (const std::string& damaged : {bytes, bytes.substr(0, 50), std::string()}) {
+    put(entry, damaged);
+    EXPECT_EQ(build(trivial).program, expected);
+  }
+  settings.cache_dir = entry / "not-a-directory";
+  EXPECT_EQ(build(trivial).program, expected);
+}
+
+TEST_F(Compiler, TheCacheIsBoundedAndSkipsWhatReadsTheClock) {
+  const Cache cache("cache", 64000);
+  for (int i = 0; i < 300; ++i)
+    cache.store(std::to_string(i), {{Status::success, std::string(1000, 'x')}});
+  std::uint64_t total = 0;
+  for (const fs::path& entry : cache_entries())
+    total += fs::file_size(entry);
+  EXPECT_LE(total, 64000U);
+  EXPECT_GE(total, 32000U);
+
+  settings.cache_dir = "unused";
+  EXPECT_EQ(build("constant char t[] = __TIME__;").status, Status::success);
+  EXPECT_FALSE(fs::exists("unused"));
+}
+
+} // namespace
+} // namespace taiga::compiler

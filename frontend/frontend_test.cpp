@@ -1,0 +1,204 @@
+// The shape of the IL, the metadata and the messages. kernels_test.cpp checks results.
+#include "frontend/frontend.h"
+
+#include "il/text.h"
+
+#include <algorithm>
+#include <gtest/gtest.h>
+
+namespace taiga::frontend {
+namespace {
+
+const Options cypress{{"Cypress", 110, {"cl_khr_fp64", "cl_amd_fp64"}, true, 32768, 256}};
+
+il::Program only_kernel(const std::string& text) {
+  Report report;
+  const auto kernels = build({{"k.cl", text}}, cypress, report);
+  EXPECT_EQ(report.log, "");
+  return kernels && kernels->size() == 1 ? kernels->front()
+                                         : il::Program{.metadata = il::Metadata{}};
+}
+
+il::Program kernel_with(const std::string& body) {
+  return only_kernel("kernel void k(global int* o, global const int* in, int n) {"
+                     "int i = get_global_id(0);" +
+                     body + "}");
+}
+
+std::string flow(const il::Program& program) {
+  std::string words;
+  for (const il::Instruction& instruction : program.instructions) {
+    const std::string_view name = info(instruction.opcode).name;
+    if (info(instruction.opcode).group == il::Group::flow)
+      words.append(words.empty() ? "" : " ").append(name.substr(0, name.find('_')));
+  }
+  return words;
+}
+
+bool has(const il::Program& program, std::string_view text) {
+  return il::print(program).find(text) != std::string::npos;
+}
+
+TEST(Structurizer, PlainFlowNeedsNoGuards) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"if (i >= n) return; o[i] = 1;", "if endif"},
+      {"if (i < n) o[i] = 1; else atomic_inc(o);", "if else endif"},
+      {"do i = in[i]; while (i > n); *o = i;", "whileloop break endloop"},
+      {"for (int k = 0; k < n; ++k) if (in[k]) o[k] = i;",
+       "if whileloop if endif break endloop endif"},
+  };
+  for (const auto& [body, expected] : cases)
+    EXPECT_EQ(flow(kernel_with(body)), expected) << body;
+}
+
+TEST(Structurizer, ACriticalSectionStaysInItsLoop) {
+  EXPECT_EQ(flow(kernel_with("bool done = false; do { if (atomic_cmpxchg(o, 0, 1) == 0) {"
+                             "o[1] += i; atomic_xchg(o, 0); done = true; } } while (!done);")),
+            "whileloop if endif break endloop");
+}
+
+TEST(Structurizer, LongChainsOfExitsDoNotNest) {
+  std::string body;
+  for (int k = 0; k < 200; ++k)
+    body += "if (atomic_inc(o) > n) return;";
+  int depth = 0, deepest = 0;
+  for (const il::Instruction& instruction : kernel_with(body).instructions) {
+    depth += info(instruction.opcode).name.starts_with("if_") -
+             (instruction.opcode == il::Opcode::endif);
+    deepest = std::max(deepest, depth);
+  }
+  EXPECT_LE(deepest, 2);
+}
+
+TEST(Emitter, ChoosesEvergreensInstructions) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"o[i] = rotate(in[i], n);", "bitalign"},
+      {"o[i] = get_local_id(0) * 77;", "umul24"},
+      {"o[i] = bitselect(in[i], i, n);", "bfi"},
+      {"o[i] = (uint)in[i] / 7;", "umul_high"},
+      {"vstore4(vload4(i, in), i, o);", "uav_raw_store_id(11) mem, "},
+      {"((global char*)o)[i] = n;", "uav_arena_store_id(8)_size(byte)"},
+      {"atomic_add(o, n);", "uav_add_id(11)"},
+      {"o[i] = as_int(mad(as_float(i), as_float(n), 2));", "mad_ieee"},
+  };
+  for (const auto& [body, expected] : cases)
+    EXPECT_TRUE(has(kernel_with(body), expected)) << body;
+}
+
+TEST(Emitter, CachesOnlyLoadsThatNoStoreCanReach) {
+  const std::pair<const char*, bool> cases[] = {
+      {"global int* o, global const int* in", false},
+      {"global int* o, global const int* restrict in", true},
+      {"global int* restrict o, global int* in", true},
+      {"global int* restrict o, global volatile int* restrict in", false},
+      {"global int* o, constant int* in", true},
+  };
+  for (const auto& [arguments, cached] : cases)
+    EXPECT_EQ(has(only_kernel(std::string("kernel void k(") + arguments +
+                              ") { *o = in[get_global_id(0)]; }"),
+                  "_cached"),
+              cached)
+        << arguments;
+}
+
+TEST(Emitter, LibraryCodeTakesTheLineOfItsCall) {
+  const il::Program program = only_kernel("kernel void k(global float* o) {\n"
+                                          "  float x = *o;\n"
+                                          "  x = exp(x);\n"
+                                          "  *o = x;\n}");
+  const auto found =
+      std::ranges::find(program.instructions, il::Opcode::exp_vec, &il::Instruction::opcode);
+  ASSERT_NE(found, program.instructions.end());
+  EXPECT_EQ(found->location.line, 3U);
+  EXPECT_EQ(program.files, std::vector<std::string>{"k.cl"});
+}
+
+TEST(Metadata, DescribesArguments) {
+  const il::Metadata metadata = *only_kernel(R"(
+      typedef struct { char c; long l; short s; } Mixed;
+      __attribute__((reqd_work_group_size(8, 4, 1)))
+      kernel void k(ushort3 a, Mixed b, read_only image2d_t c, write_only image2d_t d, sampler_t e,
+                    local float* f, global const volatile uint* restrict g) {})")
+                                     .metadata;
+  std::vector<std::uint32_t> offsets;
+  for (const il::Argument& argument : metadata.arguments)
+    offsets.push_back(argument.offset);
+  ASSERT_EQ(offsets, (std::vector<std::uint32_t>{0, 16, 48, 80, 112, 128, 144}));
+  EXPECT_EQ(metadata.arguments[0].value_bytes(), 8U);
+  EXPECT_EQ(metadata.arguments[1].value_bytes(), 24U);
+  EXPECT_EQ(metadata.arguments[3].kind, il::ArgumentKind::write_image);
+  const il::Argument& last = metadata.arguments[6];
+  EXPECT_EQ(last.name + " " + last.type_name, "g uint*");
+  EXPECT_TRUE(last.is_const && last.is_volatile && last.is_restrict);
+  EXPECT_EQ(metadata.attributes, "reqd_work_group_size(8,4,1)");
+}
+
+TEST(Metadata, AllOfTheLdsIsUsable) {
+  EXPECT_EQ(kernel_with("local int a[8192]; local int* volatile p = n ? a : 0; p[i] = 1;")
+                .metadata->local_bytes,
+            32768U);
+}
+
+TEST(Metadata, HugePrivateArraysAreEmulated) {
+  const auto program = kernel_with("int a[5000], b[8]; a[i] = 1; b[i] = 2; *o = a[n] + b[n];");
+  EXPECT_EQ(program.metadata->emulated_private_bytes, 20000U);
+  EXPECT_EQ(program.metadata->private_bytes, 32U);
+}
+
+TEST(Messages, NameTheCauseAndThePlace) {
+  const std::pair<const char*, const char*> cases[] = {
+      {"kernel void k() {\n int x = ; }", "k.cl:2:10: error: expected expression"},
+      {"int g(int);\nint f(int n) { return g(n); }\nint g(int n) { return f(n); }\n"
+       "kernel void k(global int* o) { *o = f(1); }",
+       "k.cl:3:23: error: OpenCL C does not allow recursion: f -> g -> f"},
+      {"void f();\nkernel void k() { f(); }", "k.cl:2:19: error: 'f' is called but never defined"},
+      {"extern constant int c;\nkernel void k(global int* o) { *o = c; }",
+       "'c' is used but never defined"},
+      {"kernel void k(int n) { volatile local int a[8193]; a[n] = 1; }",
+       "k.cl:1: error: kernel 'k' needs 32772 bytes of __local memory; the limit is 32768"},
+      {"kernel void k(int n) { volatile char a[1 << 30]; a[n] = 1; }", "bytes of private memory"},
+      {"kernel void k(constant char* f) { printf(f, 1); }", "must be a string literal"},
+      {"kernel void k() { __asm__(\"nop\"); }", "inline assembly is not supported"},
+  };
+  for (const auto& [source, message] : cases) {
+    Report report;
+    EXPECT_FALSE(build({{"k.cl", source}}, cypress, report)) << source;
+    EXPECT_PRED_FORMAT2(testing::IsSubstring, message, report.log);
+  }
+}
+
+TEST(Language, AcceptsWhatVendorsCompilersDid) {
+  for (const char* source : {
+           "\xEF\xBB\xBF#define A 1 + \\\r\n 2\r\nkernel void k(global int* o) { *o = A; }\r\n",
+           "static int f() { return 1; } inline int g() { return f(); }"
+           "kernel void k(global int* o) { *o = g(); }",
+           "#pragma OPENCL EXTENSION cl_amd_fp64 : enable\nint a(int x[sizeof(1.0) == 8 ? 1 : -1]);"
+           "kernel void k() {}",
+           "typedef struct { float v; } S; S __attribute__((overloadable)) sqrt(S s) {"
+           "s.v = sqrt(s.v); return s; } kernel void k(global S* o) { *o = sqrt(*o); }",
+           "#if defined(__NVPTX__) || defined(cl_khr_fp16) || __OPENCL_VERSION__ != 110\n#error\n"
+           "#endif\nkernel void k() {}",
+       })
+    EXPECT_EQ(only_kernel(source).metadata->name, "k") << source;
+}
+
+TEST(Linking, JoinsObjectsAndRefusesDuplicates) {
+  Report report;
+  const auto object = [&](const char* text) {
+    return compile({{"k.cl", text}, {{"dir/f.h", "int f(void); inline int g() { return 2; }"}}},
+                   cypress, report)
+        .value();
+  };
+  const std::string user =
+      object("#include <dir/f.h>\nkernel void k(global int* o) { *o = f() * g(); }");
+  const std::string library =
+      link_library({object("#include \"dir/f.h\"\nint f() { return 0x123 * g(); }")}, report)
+          .value();
+  EXPECT_TRUE(has(link({user, library}, cypress, report).value().at(0), "0x0000048C"));
+  EXPECT_FALSE(link({user, library, library}, cypress, report));
+  EXPECT_PRED_FORMAT2(testing::IsSubstring, "'f': symbol multiply defined", report.log);
+  EXPECT_FALSE(link({"junk"}, cypress, report));
+}
+
+} // namespace
+} // namespace taiga::frontend
