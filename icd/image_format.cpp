@@ -1,7 +1,5 @@
 #include "icd/image_format.h"
 
-#include "icd/float_environment.h"
-
 #include <CL/cl_half.h>
 #include <algorithm>
 #include <bit>
@@ -118,7 +116,6 @@ std::vector<cl_image_format> supported_image_formats() {
 }
 
 std::vector<std::byte> pack_pixel(const PixelFormat& format, const void* colour) {
-  const DefaultFloatEnvironment environment;
   std::array<std::uint32_t, 4> components{};
   std::memcpy(components.data(), colour, sizeof components);
   std::vector<std::byte> pixel(format.bytes());

@@ -1,10 +1,9 @@
 #include "icd/printf.h"
 
-#include "icd/float_environment.h"
-
 #include <CL/cl_half.h>
 #include <algorithm>
 #include <bit>
+#include <cfenv>
 #include <charconv>
 #include <clocale>
 #include <cstdio>
@@ -22,18 +21,19 @@ struct Conversion {
   char letter = 0;
 };
 
-/// An application's locale must not change the decimal point.
-class ClassicLocale {
+/// The C library's printf follows the thread's locale and rounding mode, which are the
+/// application's.
+class StandardFormatting {
 public:
-  ClassicLocale() : classic_(newlocale(LC_ALL_MASK, "C", nullptr)), saved_(uselocale(classic_)) {}
-  ~ClassicLocale() {
-    uselocale(saved_);
-    freelocale(classic_);
+  StandardFormatting() { std::fesetround(FE_TONEAREST); }
+  ~StandardFormatting() {
+    std::fesetround(rounding_);
+    freelocale(uselocale(locale_));
   }
 
 private:
-  locale_t classic_;
-  locale_t saved_;
+  int rounding_ = std::fegetround();
+  locale_t locale_ = uselocale(newlocale(LC_ALL_MASK, "C", nullptr));
 };
 
 std::string_view take_while(std::string_view& text, std::string_view characters, std::size_t most) {
@@ -148,8 +148,7 @@ void append_record(std::string& out, std::string_view text, std::span<const Byte
 
 std::string format_printf_records(Bytes buffer, const std::vector<il::PrintfFormat>& formats,
                                   Bytes memory) {
-  const DefaultFloatEnvironment environment;
-  const ClassicLocale locale;
+  const StandardFormatting formatting;
   Bytes rest = buffer.subspan(4, std::min(read_bits(buffer.first(4)), buffer.size() - 4));
   std::string out;
   std::vector<Bytes> operands;

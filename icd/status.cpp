@@ -4,6 +4,7 @@
 
 #include <cstdio>
 #include <utility>
+#include <xmmintrin.h>
 
 namespace taiga::icd {
 namespace {
@@ -72,8 +73,15 @@ std::string_view error_name(cl_int code) {
 
 } // namespace
 
-CallScope::CallScope(const char* name) : outer_(std::exchange(current_call, name)) {}
-CallScope::~CallScope() { current_call = outer_; }
+CallScope::CallScope(const char* name)
+    : outer_(std::exchange(current_call, name)), float_state_(_mm_getcsr()) {
+  if ((float_state_ & ~_MM_EXCEPT_MASK) != _MM_MASK_MASK) _mm_setcsr(_MM_MASK_MASK);
+}
+
+CallScope::~CallScope() {
+  current_call = outer_;
+  if (_mm_getcsr() != float_state_) _mm_setcsr(float_state_);
+}
 
 cl_int report_failure(cl_int code, fmt::string_view reason, fmt::format_args arguments) {
   if (platform().settings.explain_errors)

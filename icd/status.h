@@ -12,7 +12,8 @@
 
 namespace taiga::icd {
 
-/// Names the API call that this thread is in, for the explanations of its failures.
+/// Spans an API call. It names the call in the explanations of failures, and sets aside the
+/// application's floating-point modes and flags, which even a hash table's load factor would touch.
 class CallScope {
 public:
   explicit CallScope(const char* name);
@@ -22,6 +23,7 @@ public:
 
 private:
   const char* outer_;
+  unsigned float_state_;
 };
 
 /// Every failure of the API passes through here, with a sentence that says what was wrong.
