@@ -1,0 +1,192 @@
+"""Times the same kernels on Taiga and its peers in one run, checks results and prints ratios."""
+
+import argparse
+import json
+import subprocess
+import sys
+import tempfile
+from contextlib import ExitStack, closing
+from pathlib import Path
+from statistics import geometric_mean
+from typing import Iterable
+
+from peers import HERE, Measurement, Peer, Worker, known_peers
+from workloads import COMPUTE_BOUND, WORKLOADS
+
+Table = dict[str, dict[str, float]]  # Seconds, by column and then by row.
+PARTS = ("kernels", "builds", "launch")
+DEFAULT_PEERS = (
+    "taiga",
+    "interpreter-1",
+    "interpreter-2",
+    "jit-1",
+    "jit-2",
+    "pocl",
+    "oclgrind",
+    "intel",
+)
+TINY = 4096  # A reduction at which a kernel's running time is nothing beside its build.
+
+
+class Comparison:
+    def __init__(self, options: argparse.Namespace, peers: dict[str, Peer], stack: ExitStack):
+        self.options = options
+        self.peers = peers
+        self.stack = stack
+        self.failures: list[str] = []
+
+    def empty_cache(self) -> str:
+        return self.stack.enter_context(tempfile.TemporaryDirectory(prefix="taiga-benchmark-"))
+
+    def start(self, peer: Peer, cache: str) -> Worker:
+        return self.stack.enter_context(closing(Worker(peer, cache)))
+
+    def succeeded(self, measurement: Measurement, kernel: str, peer: str) -> bool:
+        if measurement.error:
+            self.failures.append(f"{kernel} on {peer}: {measurement.error}")
+        return not measurement.error
+
+    def kernels(self) -> Table:
+        workers = {name: self.start(peer, self.empty_cache()) for name, peer in self.peers.items()}
+        table: Table = {name: {} for name in self.peers}
+        for kernel in self.options.kernel:
+            full = WORKLOADS[kernel](self.options.reduce)
+            for name, peer in self.peers.items():
+                workload, repeats = full, self.options.repeats
+                if peer.reduction > self.options.reduce:
+                    workload, repeats = WORKLOADS[kernel](peer.reduction), 0
+                measurement = workers[name].measure(kernel, workload, repeats)
+                if self.succeeded(measurement, kernel, name):
+                    table[name][kernel] = measurement.kernel * full.work / workload.work
+        return table
+
+    def builds(self) -> Table:
+        table: Table = {}
+        for name in (name for name in ("taiga", "pocl", "intel") if name in self.peers):
+            cache = self.empty_cache()
+            first, again = (self.start(self.peers[name], cache) for _ in range(2))
+            for kernel in self.options.kernel:
+                workload = WORKLOADS[kernel](TINY)
+                cold, warm = (worker.measure(kernel, workload, 0) for worker in (first, again))
+                if self.succeeded(cold, kernel, name) and self.succeeded(warm, kernel, name):
+                    table.setdefault(name, {})[kernel] = cold.first_result
+                    if name == "taiga":
+                        table.setdefault("build", {})[kernel] = cold.build
+                        table.setdefault("cached", {})[kernel] = warm.build
+        return table
+
+    def launch(self) -> Table:
+        table: Table = {}
+        for name in (name for name in ("taiga", "pocl", "intel") if name in self.peers):
+            process = subprocess.run(
+                [self.options.build / "benchmarks/latency"],
+                capture_output=True,
+                text=True,
+                env=self.peers[name].environment(self.empty_cache()),
+            )
+            if process.returncode == 0:
+                table[name] = {"empty": float(process.stdout)}
+            else:
+                self.failures.append(f"the empty launch on {name}: {process.stderr.strip()}")
+        return table
+
+
+def print_table(title: str, table: Table, unit: float) -> None:
+    print(f"\n{title}\n{'':16}" + "".join(f"{column:>14}" for column in table))
+    for row in dict.fromkeys(row for column in table.values() for row in column):
+        cells = (f"{column[row] / unit:.2f}" if row in column else "-" for column in table.values())
+        print(f"{row:16}" + "".join(f"{cell:>14}" for cell in cells))
+
+
+def print_ratio(
+    table: Table, top: str, bottom: str, rows: Iterable[str] = (), note: str = ""
+) -> None:
+    above, below = table.get(top, {}), table.get(bottom, {})
+    ratios = {
+        row: above[row] / below[row] for row in rows or above if row in above and row in below
+    }
+    if not ratios:
+        return
+    line = f"{top} / {bottom}{note}: {geometric_mean(ratios.values()):.2f}"
+    if len(ratios) > 1:
+        (least, *_, most) = sorted(ratios, key=lambda row: ratios[row])
+        line += (
+            f" (geometric mean of {len(ratios)}; from {ratios[least]:.2f} for {least}"
+            f" to {ratios[most]:.2f} for {most})"
+        )
+    print(line)
+
+
+def report(part: str, table: Table) -> None:
+    if part == "kernels":
+        print_table(
+            "Kernel time in ms, the best launch; Oclgrind's is scaled up from less work",
+            table,
+            1e-3,
+        )
+        for ours in (name for name in table if name.startswith(("taiga", "interpreter", "jit"))):
+            print_ratio(table, ours, "pocl")
+            print_ratio(table, ours, "intel")
+            print_ratio(table, "oclgrind", ours)
+        for engine in ("interpreter", "jit"):
+            print_ratio(table, f"{engine}-1", f"{engine}-2", COMPUTE_BOUND, ", compute-bound")
+        return
+    if part == "builds":
+        print_table(
+            "From source to first result with an empty cache, and Taiga's build alone, " "in ms",
+            table,
+            1e-3,
+        )
+        print_ratio(table, "cached", "build")
+    else:
+        print_table("An empty launch and clFinish in microseconds, the median", table, 1e-6)
+    print_ratio(table, "taiga", "pocl")
+    print_ratio(table, "taiga", "intel")
+
+
+def parse_options() -> argparse.Namespace:
+    parser = argparse.ArgumentParser(prog="benchmarks/run", description=__doc__)
+    for option, names, what in (
+        ("--kernel", list(WORKLOADS), "the kernels"),
+        ("--peer", [*known_peers(Path(), None), "intel"], "the peers; a number counts threads"),
+        ("--part", list(PARTS), "what to measure"),
+    ):
+        parser.add_argument(
+            option, nargs="+", choices=names, metavar="NAME", help=f"{what}: {', '.join(names)}"
+        )
+    parser.add_argument(
+        "--intel", metavar="LIBRARY", help="add Intel's CPU runtime, libintelocl.so"
+    )
+    parser.add_argument("--repeats", type=int, default=5, help="launches after the first (5)")
+    parser.add_argument("--reduce", type=int, default=1, metavar="N", help="do N times less work")
+    parser.add_argument("--json", type=Path, metavar="FILE", help="save the times, in seconds")
+    parser.add_argument("--build", type=Path, default=HERE.parent / "build", metavar="DIR")
+    parser.set_defaults(kernel=list(WORKLOADS), part=PARTS)
+    options = parser.parse_args()
+    if options.reduce < 1 or options.repeats < 0:
+        parser.error("--reduce must be at least 1, and --repeats at least 0")
+    if "intel" in (options.peer or ()) and not options.intel:
+        parser.error("the peer intel needs --intel")
+    return options
+
+
+def main() -> int:
+    options = parse_options()
+    known = known_peers(options.build.resolve(), options.intel)
+    peers = {name: known[name] for name in options.peer or DEFAULT_PEERS if name in known}
+    tables, failures = {}, []
+    for part in options.part:
+        with ExitStack() as stack:
+            comparison = Comparison(options, peers, stack)
+            tables[part] = getattr(comparison, part)()
+        failures += comparison.failures
+        report(part, tables[part])
+        sys.stdout.flush()
+    if options.json:
+        options.json.write_text(json.dumps({"version": 1, **tables}, indent=1) + "\n")
+    print("\n" + ("\n".join(f"FAILED: {text}" for text in failures) or "Every result is right."))
+    return 1 if failures else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main())
