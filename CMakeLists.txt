@@ -20,3 +20,5 @@ add_subdirectory(cli)
 add_subdirectory(examples)
 add_subdirectory(benchmarks)
 add_subdirectory(conformance)
+
+include(cmake/Packaging.cmake)

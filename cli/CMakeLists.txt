@@ -8,3 +8,5 @@ target_compile_definitions(taiga PRIVATE
 # Optimising the option parser would take longer than building the rest of the command.
 set_source_files_properties(main.cpp PROPERTIES COMPILE_OPTIONS -O0)
 add_dependencies(taiga taiga_icd)
+
+taiga_python_test(Command.AsUsersTypeIt cli_test.py)

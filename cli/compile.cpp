@@ -6,17 +6,16 @@
 
 #include <filesystem>
 #include <fmt/core.h>
+#include <iomanip>
+#include <sstream>
 #include <unistd.h>
 
 namespace taiga::cli {
 namespace {
 
 /// One word of build options, whatever blanks and quotes it has.
-std::string quote(std::string_view word) {
-  std::string quoted = "'";
-  for (const char c : word)
-    quoted += c == '\'' ? std::string(R"('"'"')") : std::string(1, c);
-  return quoted + "'";
+std::string quote(const std::string& word) {
+  return (std::ostringstream() << std::quoted(word)).str();
 }
 
 Result<compiler::Request> make_request(const CompileOptions& options) {

@@ -23,6 +23,8 @@ Error problem(const std::string& what, std::string_view remedy) {
   return {fmt::format("{}\n{}", what, remedy)};
 }
 
+constexpr std::string_view reinstall = "Install what is missing, or install Taiga again.";
+
 Finding check_settings() {
   if (auto error = export_settings({}))
     return problem(error->message, "Correct or unset the variable.");
@@ -32,7 +34,7 @@ Finding check_settings() {
 Finding check_library() {
   if (dlopen(library_path().c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr)
     return library_path() + " loads";
-  return problem(dlerror(), "Install the library that is missing, or install Taiga again.");
+  return problem(dlerror(), reinstall);
 }
 
 Finding check_compiler() {
@@ -43,8 +45,7 @@ Finding check_compiler() {
   const auto response = compiler::run(request, isa::known_chips().front(), settings);
   if (response.status == compiler::Status::success)
     return std::string("the compiler builds a kernel");
-  return problem(fmt::format("the compiler fails: {}", trim(response.log)),
-                 "It needs the packages libclang-cpp19 and libllvm19.");
+  return problem(fmt::format("the compiler fails: {}", trim(response.log)), reinstall);
 }
 
 /// The loader's own variables, which are not Taiga's settings. Returns one that is set.

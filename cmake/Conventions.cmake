@@ -50,3 +50,9 @@ function(taiga_tests name)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
     PROPERTIES ENVIRONMENT TAIGA_SOURCE_DIR=${PROJECT_SOURCE_DIR})
 endfunction()
+
+# A unittest script. The variable TAIGA_BUILD_DIR leads it to what it tests.
+function(taiga_python_test name script)
+  add_test(NAME ${name} COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/${script})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT TAIGA_BUILD_DIR=${PROJECT_BINARY_DIR})
+endfunction()

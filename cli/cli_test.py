@@ -1,0 +1,130 @@
+"""The taiga command, as users type it."""
+
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+
+BUILD = Path(os.environ["TAIGA_BUILD_DIR"])
+ROOT = Path(__file__).resolve().parent.parent
+SCALE = "kernel void scale(global int* x) { x[get_global_id(0)] *= FACTOR; }\n"
+
+
+class Command(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        (self.folder / "k.cl").write_text(SCALE)
+
+    def taiga(self, *words, status=0, **environment):
+        process = subprocess.run(
+            [BUILD / "bin/taiga", *words],
+            cwd=self.folder,
+            text=True,
+            capture_output=True,
+            env={**os.environ, **environment},
+        )
+        self.assertEqual(process.returncode, status, process.stdout + process.stderr)
+        return process
+
+    def test_run_shows_only_taiga_and_options_win_over_variables(self):
+        listing = self.taiga("run", "--chip", "Cedar", "--", "clinfo", "-l", TAIGA_CHIP="redwood")
+        self.assertRegex(listing.stdout, r"\APlatform #0: Taiga\n.*Device #0: Cedar\n\Z")
+
+    def test_run_passes_on_arguments_and_status(self):
+        shown = self.taiga("run", "sh", "-c", 'echo "$1"; exit 7', "sh", "--chip a b", status=7)
+        self.assertEqual(shown.stdout, "--chip a b\n")
+
+    def test_mistakes_are_named(self):
+        (self.folder / "bad.cl").write_text("\nkernel void k() { oops }")
+        for words, status, message in (
+            ("run -- no-such-program", 127, "cannot run no-such-program"),
+            ("run --chip tahiti -- true", 2, "the chips are cypress"),
+            ("run --threads many -- true", 2, "--threads: 'many' is not a whole number"),
+            ("run --no-such-option -- true", 2, "--no-such-option"),
+            ("run", 2, "APP is required"),
+            ("", 2, "Subcommands"),
+            ("compile missing.cl", 1, "cannot read missing.cl"),
+            ("compile k.txt", 1, "must end in .cl"),
+            ("compile bad.cl", 1, "bad.cl:2:19: error"),
+            ("compile k.cl --emit elf", 2, "elf"),
+            ("compile k.cl -D FACTOR=2 -o ./k.cl", 1, "would overwrite the input"),
+            ("disasm k.cl", 1, "k.cl: "),
+        ):
+            with self.subTest(words):
+                self.assertIn(message, self.taiga(*words.split(), status=status).stderr)
+        self.assertEqual((self.folder / "k.cl").read_text(), SCALE)
+
+    def test_wrong_variable_hides_the_platform_and_says_why(self):
+        process = subprocess.run(
+            ["clinfo", "-l"],
+            capture_output=True,
+            text=True,
+            env={
+                **os.environ,
+                "OCL_ICD_VENDORS": str(BUILD / "vendors"),
+                "TAIGA_DEVICE_MEMORY": "1",
+            },
+        )
+        self.assertEqual(process.stdout, "")
+        self.assertIn("device memory must be 512 to 4095 MiB", process.stderr)
+
+    def test_il_compiles_to_the_same_machine_code_as_its_source(self):
+        sources = [*ROOT.glob("conformance/cases/*.cl"), *ROOT.glob("benchmarks/kernels/*.cl")]
+        self.assertGreater(len(sources), 20)
+        for source in sources:
+            with self.subTest(source.name):
+                (self.folder / "k.il").write_text(
+                    self.taiga("compile", source, "--emit", "il").stdout
+                )
+                self.assertEqual(
+                    self.taiga("compile", "k.il").stdout, self.taiga("compile", source).stdout
+                )
+
+    def test_binary_lists_as_its_source_does(self):
+        compile = ("compile", "k.cl", "-D", "FACTOR=('a' + 1)")
+        self.taiga(*compile, "--emit", "binary", "-o", "k.bin")
+        self.assertEqual(self.taiga("disasm", "k.bin").stdout, self.taiga(*compile).stdout)
+        self.assertIn(
+            "it has: scale", self.taiga("disasm", "k.bin", "--kernel", "x", status=1).stderr
+        )
+
+    def test_statistics(self):
+        (self.folder / "k.cl").write_text(
+            "kernel void pick(global int* x) { local int t[100]; t[x[0]] = 1; x[1] = t[x[2]]; }"
+        )
+        self.assertRegex(
+            self.taiga("compile", "k.cl", "--stats").stdout,
+            r"\Akernel +registers +scratch +LDS.*\npick +\d+ +0 +400 .*% +[12] +1\n\Z",
+        )
+
+    def test_source_as_windows_saves_it(self):
+        clean = self.taiga("compile", "k.cl", "-DFACTOR=3").stdout
+        (self.folder / "k.cl").write_text(SCALE, encoding="utf-8-sig", newline="\r\n")
+        self.assertEqual(self.taiga("compile", "k.cl", "-DFACTOR=3").stdout, clean)
+
+    def test_doctor_follows_registration(self):
+        vendors = {"OCL_ICD_VENDORS": str(self.folder)}
+        self.assertIn("nothing names Taiga", self.taiga("doctor", status=1, **vendors).stdout)
+        (self.folder / "taiga.icd").write_text("/moved/libtaiga.so\n")
+        self.assertIn("not this installation", self.taiga("doctor", status=1, **vendors).stdout)
+        self.taiga("register", self.folder)
+        self.assertIn("the loader lists Taiga", self.taiga("doctor", **vendors).stdout)
+        self.assertIn(
+            "TAIGA_ENGINE", self.taiga("doctor", status=1, TAIGA_ENGINE="x", **vendors).stdout
+        )
+        self.taiga("unregister", self.folder)
+        self.assertFalse((self.folder / "taiga.icd").exists())
+
+    def test_completion_and_manual(self):
+        script = self.taiga("completion").stdout + (
+            'COMP_WORDS=(taiga run --engine i); COMP_CWORD=3; _taiga; echo "${COMPREPLY[@]}"'
+        )
+        self.assertEqual(
+            subprocess.check_output(["bash", "-c", script], text=True), "interpreter\n"
+        )
+        self.assertIn("TAIGA_CL_VERSION", self.taiga("manual").stdout)
+
+
+if __name__ == "__main__":
+    unittest.main()

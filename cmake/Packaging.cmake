@@ -1,0 +1,43 @@
+# cmake --install, and the Debian package that cpack makes of it.
+# The folders are fixed, not GNUInstallDirs', because the parts find each other by relative path.
+
+set(generated ${PROJECT_BINARY_DIR}/generated)
+add_custom_command(OUTPUT ${generated}/taiga.1.gz ${generated}/taiga
+  COMMAND ${CMAKE_COMMAND} -E make_directory ${generated}
+  COMMAND taiga manual > ${generated}/taiga.1
+  COMMAND gzip -9nf ${generated}/taiga.1
+  COMMAND taiga completion > ${generated}/taiga
+  DEPENDS taiga
+  COMMENT "Writing the manual page and the shell completion")
+add_custom_target(reference ALL DEPENDS ${generated}/taiga.1.gz ${generated}/taiga)
+
+install(TARGETS taiga DESTINATION bin)
+install(TARGETS taiga_icd DESTINATION lib)
+install(TARGETS taiga-compiler DESTINATION libexec)
+install(DIRECTORY ${PROJECT_BINARY_DIR}/share/taiga DESTINATION share)
+install(FILES ${generated}/taiga.1.gz DESTINATION share/man/man1)
+install(FILES ${generated}/taiga DESTINATION share/bash-completion/completions)
+install(DIRECTORY docs/ DESTINATION share/doc/taiga)
+foreach(package libclang-19-dev libclc-19 libcli11-dev libfmt-dev nlohmann-json3-dev opencl-c-headers)
+  file(REAL_PATH /usr/share/doc/${package}/copyright notice)
+  install(FILES ${notice} DESTINATION share/doc/taiga/third-party RENAME ${package}.copyright)
+endforeach()
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME taiga)
+set(CPACK_PACKAGE_CONTACT "The Taiga project")
+set(CPACK_PACKAGE_DESCRIPTION
+  "An OpenCL platform that compiles kernels to AMD IL and Evergreen machine code,
+and runs that code on a model of the card.")
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_COMPRESSION_TYPE zstd)
+set(CPACK_DEBIAN_PACKAGE_SECTION devel)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "ocl-icd-libopencl1 | libopencl1")
+set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
+set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
+  ${CMAKE_CURRENT_LIST_DIR}/debian/postinst ${CMAKE_CURRENT_LIST_DIR}/debian/prerm)
+include(CPack)
+
+taiga_python_test(Install.MovedTreeAndPackage cmake/packaging_test.py)
