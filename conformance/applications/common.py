@@ -1,0 +1,41 @@
+"""What the application checks share."""
+
+import os
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Iterator, NoReturn
+
+from runner.scripted import NOT_APPLICABLE
+
+
+def skip(reason: str) -> NoReturn:
+    print(reason)
+    sys.exit(NOT_APPLICABLE)
+
+
+def require_version(version: str) -> None:
+    if os.environ["TAIGA_CL_VERSION"] < version:
+        skip(f"the application needs --cl-version {version}")
+
+
+@contextmanager
+def on_taiga(what: str = "the application") -> Iterator[None]:
+    """Several applications fall back to the CPU in silence, and then get right results too."""
+    log = Path(os.environ["TAIGA_LOG_LAUNCHES"])
+    before = log.stat().st_size
+    yield
+    assert log.stat().st_size > before, f"{what} launched no kernel on Taiga"
+
+
+def output_of(*command: str) -> str:
+    if not shutil.which(command[0]):
+        skip(f"{command[0]} is not installed")
+    process = subprocess.run(
+        command, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, text=True, errors="replace"
+    )
+    print(process.stdout)
+    assert process.returncode == 0, f"{command[0]} ended with status {process.returncode}"
+    return process.stdout

@@ -1,0 +1,140 @@
+"""A directory of built programs of the Khronos OpenCL-CTS, tag v2022-11-15-03."""
+
+import json
+import re
+import subprocess
+from collections import Counter
+from dataclasses import dataclass
+from itertools import product
+from pathlib import Path
+from typing import Callable, Iterator
+
+from .model import Evidence, Test, UserError, Verdict
+
+RESULTS = "results.json"
+
+
+@dataclass
+class Suite:
+    name: str
+    program: str
+    reduced: str = ""  # The program's own options for a shorter run.
+    options: str = ""
+    tests: tuple[str, ...] = ()  # For a program that does not list them.
+
+
+NUMBERS = ("uchar", "char", "ushort", "short", "uint", "int", "float", "double", "ulong", "long")
+CONVERSIONS = tuple(
+    f"{to}{saturation}{rounding}_{source}"
+    for to, saturation, rounding, source in product(
+        NUMBERS, ("", "_sat"), ("", "_rte", "_rtp", "_rtn", "_rtz"), NUMBERS
+    )
+    if not (saturation and to in ("float", "double"))
+)
+
+SUITES = [
+    *(
+        Suite(name, f"{name}/test_{name}")
+        for name in (
+            "api",
+            "atomics",
+            "basic",
+            "buffers",
+            "commonfns",
+            "compiler",
+            "computeinfo",
+            "contractions",
+            "events",
+            "geometrics",
+            "integer_ops",
+            "printf",
+            "profiling",
+            "relationals",
+            "thread_dimensions",
+            "vectors",
+        )
+    ),
+    Suite("allocations", "allocations/test_allocations", options="single 5"),
+    Suite("allocations_multiple", "allocations/test_allocations", options="multiple 5"),
+    Suite("conversions", "conversions/test_conversions", "-w -[4096]", tests=CONVERSIONS),
+    Suite("half", "half/test_half", "-w -[4096]"),
+    Suite("math_brute_force", "math_brute_force/test_bruteforce", "-w -[1024]"),
+    Suite("multiple_device_context", "multiple_device_context/test_multiples"),
+    Suite("select", "select/test_select", "-w -[4096]"),
+    Suite("images_info", "images/clGetInfo/test_cl_get_info"),
+    Suite("images_copy", "images/clCopyImage/test_cl_copy_images"),
+    Suite("images_fill", "images/clFillImage/test_cl_fill_images"),
+    Suite("images_transfer", "images/clReadWriteImage/test_cl_read_write_images"),
+    Suite(
+        "images_transfer_pitch",
+        "images/clReadWriteImage/test_cl_read_write_images",
+        options="use_pitches",
+    ),
+    Suite("images_methods", "images/kernel_image_methods/test_kernel_image_methods"),
+    Suite(
+        "images_nearest",
+        "images/kernel_read_write/test_image_streams",
+        "CL_RGBA",
+        "CL_FILTER_NEAREST",
+    ),
+    Suite(
+        "images_linear",
+        "images/kernel_read_write/test_image_streams",
+        "CL_RGBA",
+        "read CL_FILTER_LINEAR",
+    ),
+    Suite("images_samplerless", "images/samplerlessReads/test_samplerless_reads"),
+]
+
+
+def judge(evidence: Evidence) -> Verdict:
+    # A program that finds the device too old exits with 0, so only its own record counts.
+    record = evidence.folder / RESULTS
+    if not record.exists():
+        return Verdict("skip" if evidence.exit_status == 0 else "fail")
+    results = Counter(json.loads(record.read_text())["results"].values())
+    if results["fail"] or evidence.exit_status != 0:
+        return Verdict("fail")
+    # Many tests return success after saying that the device lacks what they test.
+    gave_up = evidence.launches == 0 and re.search(r"\bskip", evidence.log, re.I)
+    return Verdict("pass" if results["pass"] and not gave_up else "skip")
+
+
+def list_tests(program: Path, environment: dict[str, str]) -> list[str]:
+    usage = subprocess.run(
+        [program, "-h"],
+        env=environment,
+        stdout=subprocess.PIPE,
+        stderr=subprocess.STDOUT,
+        text=True,
+        errors="replace",
+    ).stdout
+    listing = re.split(r"(?im)^\s*(?:test names.*|-h\tHelp)$", usage)[-1]
+    names = re.findall(r"^\t+(\w+)$", listing, re.M)
+    if not names:
+        raise UserError(f"{program} -h lists no tests:\n{usage[-500:]}")
+    return names
+
+
+def suite_tests(
+    directory: Path, exhaustive: bool, is_wanted: Callable[[str], bool], environment: dict[str, str]
+) -> Iterator[Test]:
+    if (directory / "test_conformance").is_dir():
+        directory /= "test_conformance"
+    for suite in SUITES:
+        prefix = f"khronos/{suite.name}"
+        if not is_wanted(prefix):
+            continue
+        program = directory / suite.program
+        if not program.exists():
+            raise UserError(f"{program} is missing; --khronos names the suite's build directory")
+        options = suite.options.split() + ([] if exhaustive else suite.reduced.split())
+        for name in suite.tests or list_tests(program, environment):
+            yield Test(
+                f"{prefix}/{name}",
+                prefix,
+                [str(program), *options, name],
+                judge,
+                {"CL_CONFORMANCE_RESULTS_FILENAME": RESULTS},
+                program.parent,
+            )

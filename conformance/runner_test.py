@@ -1,0 +1,109 @@
+"""The runner itself, on stand-ins for the suites' programs that end in every possible way."""
+
+import json
+import os
+import subprocess
+import tempfile
+import unittest
+from pathlib import Path
+from xml.etree import ElementTree
+
+from runner import piglit
+from runner.model import Evidence
+
+STAND_IN = r"""#!/bin/bash
+record() { echo "{\"results\": {\"$1\": \"$2\"}}" >"$CL_CONFORMANCE_RESULTS_FILENAME"; }
+echo "$1" >>"$(dirname "$0")/calls"
+case $1 in
+-h) printf 'Test names:\n'; printf '\t%s\n' good bad old quitter crasher sleeper ;;
+good) record $1 pass ;;
+bad) printf '<\033wrong>'; record $1 fail; exit 1 ;;
+old) ;;
+quitter) echo "No such extension. Skipping test."; record $1 pass ;;
+crasher) kill -SEGV $$ ;;
+sleeper) sleep 100 ;;
+esac
+"""
+
+
+class Runner(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+        program = self.folder / "api/test_api"
+        program.parent.mkdir()
+        program.write_text(STAND_IN)
+        program.chmod(0o755)
+        (self.folder / "expected").write_text("version 1\n")
+
+    def run_runner(self, words, status):
+        process = subprocess.run(
+            [
+                Path(__file__).resolve().with_name("run"),
+                "--build",
+                os.environ["TAIGA_BUILD_DIR"],
+                *"--khronos . --journal journal --expected expected".split(),
+                *words.split(),
+            ],
+            cwd=self.folder,
+            capture_output=True,
+            text=True,
+        )
+        self.assertEqual(process.returncode, status, process.stdout + process.stderr)
+        return process.stdout + process.stderr
+
+    def test_each_ending_is_told_apart(self):
+        self.run_runner("khronos/api --timeout 3 --json out.json --junit out.xml", 1)
+        tests = json.loads((self.folder / "out.json").read_text())["tests"]
+        self.assertEqual(
+            [test["status"] for test in tests], ["pass", "fail", "skip", "skip", "crash", "timeout"]
+        )
+        failures = ElementTree.parse(self.folder / "out.xml").findall(".//failure")
+        self.assertEqual(len(failures), 5)
+        self.assertIn("<?wrong>", failures[0].text)
+
+    def test_differences_count_in_both_directions(self):
+        (self.folder / "expected").write_text(
+            "version 1\n[fail under 1.1] Known.\nkhronos/api/bad\nkhronos/api/good\n",
+            encoding="utf-8-sig",
+            newline="\r\n",
+        )
+        self.run_runner("khronos/api/bad", 0)
+        self.run_runner("khronos/api/bad --cl-version 1.2", 1)
+        self.assertIn("pass, expected fail", self.run_runner("khronos/api/go*", 1))
+
+    def test_resume_repeats_nothing_and_forgets_nothing(self):
+        self.run_runner("khronos/api/bad", 1)
+        with open(self.folder / "journal", "a") as journal:
+            journal.write('{"name": "khronos/api/go')
+        self.assertIn("1 of 2", self.run_runner("khronos/api/bad khronos/api/good --resume", 1))
+        self.assertEqual(
+            (self.folder / "api/calls").read_text().split(), ["-h", "bad", "-h", "good"]
+        )
+        self.assertIn("other settings", self.run_runner("khronos/api --resume --cl-version 1.2", 2))
+
+    def test_mistakes_are_named(self):
+        self.assertIn("no test matches 'pigglit'", self.run_runner("pigglit", 2))
+        self.assertIn("test_basic is missing", self.run_runner("khronos/basic", 2))
+        (self.folder / "expected").write_text("version 1\ncases/x\n")
+        self.assertIn("expected:2:", self.run_runner("cases", 2))
+
+    def test_piglit_verdicts(self):
+        def status(result, *subtests):
+            log = "".join(f'PIGLIT: {{"subtest": {{"a "b"" : "{s}"}}}}\n' for s in subtests)
+            log += f'PIGLIT: {{"result": "{result}" }}\n' if result else ""
+            return piglit.judge(Evidence(0, log, self.folder, 0)).status
+
+        self.assertEqual(
+            [
+                status("pass", "pass", "skip"),
+                status("pass", "skip"),
+                status("pass", "fail"),
+                status("warn"),
+                status(None),
+            ],
+            ["pass", "skip", "fail", "fail", "fail"],
+        )
+
+
+if __name__ == "__main__":
+    unittest.main()
