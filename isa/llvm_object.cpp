@@ -65,7 +65,13 @@ Result<Program> read_kernels(const Elf& elf) {
   std::ranges::copy_if(symbols, std::back_inserter(functions), [&](const Elf32_Sym& symbol) {
     return ELF32_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_shndx == text_index;
   });
-  std::ranges::sort(functions, {}, &Elf32_Sym::st_value);
+  // A kernel has a local alias as well, which its global name must come before.
+  std::ranges::sort(functions, {}, [](const Elf32_Sym& symbol) {
+    return std::pair(symbol.st_value, ELF32_ST_BIND(symbol.st_info) == STB_LOCAL);
+  });
+  functions.erase(std::unique(functions.begin(), functions.end(),
+                              [](auto& a, auto& b) { return a.st_value == b.st_value; }),
+                  functions.end());
   std::size_t end = 0;
   for (const Elf32_Sym& function : functions) {
     if (function.st_value < end || function.st_size == 0) return damaged;
