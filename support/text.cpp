@@ -55,11 +55,13 @@ std::string_view nearest_spelling(std::string_view word,
   constexpr std::size_t longest_useful_word = 64;
   word = word.substr(0, longest_useful_word);
   std::string_view best;
-  std::size_t fewest = SIZE_MAX;
+  std::pair<std::size_t, std::ptrdiff_t> least{SIZE_MAX, 0};
   for (const std::string_view candidate : candidates) {
-    const std::size_t edits = edit_distance(word, candidate);
-    if (edits >= fewest) continue;
-    fewest = edits;
+    // Among equals the longer common start wins: people seldom mistype the first letters.
+    const std::pair cost{edit_distance(word, candidate),
+                         word.end() - std::ranges::mismatch(word, candidate).in1};
+    if (cost >= least) continue;
+    least = cost;
     best = candidate;
   }
   return best;
