@@ -7,3 +7,7 @@ taiga_library(taiga_backend
     remove_dead_code.cpp rewriter.cpp schedule.cpp shape_branches.cpp spill.cpp
     split_addresses.cpp translate.cpp translate_arithmetic.cpp translate_memory.cpp
   USES taiga_il taiga_isa)
+
+taiga_tests(backend_test
+  SOURCES opcode_test.cpp random_program_test.cpp test_bench.cpp
+  USES taiga_backend taiga_device)

@@ -1,0 +1,531 @@
+#include "backend/test_bench.h"
+
+#include <algorithm>
+#include <cmath>
+#include <fmt/format.h>
+#include <gtest/gtest.h>
+#include <random>
+#include <set>
+#include <span>
+
+namespace taiga::backend::testing {
+namespace {
+
+/// A lane, written as whichever type it is meant to have.
+struct Lane {
+  std::uint32_t word = 0;
+  Lane() = default;
+  Lane(int value) : word(value) {}
+  Lane(unsigned value) : word(value) {}
+  Lane(float value) : word(bits(value)) {}
+};
+
+struct Vector {
+  std::array<Lane, 4> lanes{};
+  Vector() = default;
+  Vector(Lane x, Lane y, Lane z, Lane w) : lanes{x, y, z, w} {}
+  Vector(Lane all) : lanes{all, all, all, all} {}
+  explicit Vector(std::uint64_t pair)
+      : Vector(unsigned(pair), unsigned(pair >> 32), unsigned(pair), unsigned(pair >> 32)) {}
+};
+
+Vector wide(std::uint64_t value) { return Vector(value); }
+Vector real(double value) { return Vector(std::bit_cast<std::uint64_t>(value)); }
+Vector all(Lane value) { return {value}; }
+
+/// The statements find their inputs in r1 to r4, and leave the result in r0, which starts as r4.
+struct Case {
+  std::string_view statements;
+  Vector expected;
+  std::array<Vector, 4> inputs;
+  float tolerance = 0;
+};
+
+constexpr float inf = INFINITY, nan = NAN, most = 0x1.fffffep127F, pi = 3.14159265F;
+constexpr int yes = -1;
+const Vector halves{-1.5F, -0.5F, 0.5F, 2.5F}, counts{1, 2, 3, 4}, ramp{1.F, 2.F, 3.F, 4.F};
+const Vector signs{-1, 5, 0, INT32_MIN}, others{1, 5, -1, 1};
+const Vector ordered{1.F, 2.F, 3.F, nan};
+const Vector fields{0x12345678, 0x87654321U, -1, 0};
+
+const Case arithmetic[] = {
+    {"mov r0, r1", {1, 0x7F800001, 0x80000001U, -1}, {{{1, 0x7F800001, 0x80000001U, -1}}}},
+    {"mov r0.x_01, r1.wzyx", {4, 7, 0.F, 1.F}, {counts, {}, {}, all(7)}},
+    {"mov r0.yw, r1.zx", {7, 3, 7, 1}, {counts, {}, {}, all(7)}},
+    {"mov r0, r1.y01x_neg(xz)", {-2.F, 0.F, -1.F, 1.F}, {ramp}},
+    {"mov r0, r1_abs_neg(w)", {1.5F, .5F, .5F, -2.5F}, {halves}},
+    {"mov r0, r1_invert", {0.F, -1.F, -2.F, -3.F}, {ramp}},
+    {"mov r0, r1_bx2", {1.F, 3.F, 5.F, 7.F}, {ramp}},
+    {"mov r0, r1_sign", {-1.F, 0.F, 1.F, 1.F}, {{{-3.F, 0.F, .1F, inf}}}},
+    {"mov r0, r1_divcomp(w)", {.25F, .5F, .75F, 4.F}, {ramp}},
+    {"mov_x4 r0, r1", {4.F, 8.F, 12.F, 16.F}, {ramp}},
+    {"add_d8_sat r0, r1, r1", {0.F, .25F, 1.F, 0.F}, {{{-1.F, 1.F, 9.F, nan}}}},
+    {"iadd r0, r1, r2_neg(xz)", {0, 4, 0, 8}, {counts, counts}},
+    {"iadd r0, r1_abs, r2", {INT32_MAX, 5, 0, 0}, {signs}},
+    {"abs r0, r1", {1.5F, .5F, .5F, 2.5F}, {halves}},
+    {"flr r0, r1", {-2.F, -1.F, 0.F, 2.F}, {halves}},
+    {"round_neginf r0, r1", {-2.F, -1.F, 0.F, 2.F}, {halves}},
+    {"round_plusinf r0, r1", {-1.F, -0.F, 1.F, 3.F}, {halves}},
+    {"round_z r0, r1", {-1.F, -0.F, 0.F, 2.F}, {halves}},
+    {"round_nearest r0, r1", {-2.F, -0.F, 0.F, 2.F}, {halves}},
+    {"rnd r0, r1", {-1.F, 0.F, 1.F, 3.F}, {halves}},
+    {"frc r0, r1", {.75F, 0.F, .25F, 0.F}, {{{-1.25F, 3.F, 2.25F, 1e20F}}}},
+    {"sgn r0, r1", {-1.F, 0.F, 1.F, -1.F}, {{{-3.F, 0.F, .1F, -inf}}}},
+    {"pireduce r0, r1",
+     {1.F, 4 - 2 * pi, 7 - 2 * pi, 2 * pi - 4},
+     {{{1.F, 4.F, 7.F, -4.F}}},
+     1e-5F},
+    {"sqrt_vec r0, r1", {2.F, 0.F, nan, inf}, {{{4.F, 0.F, -1.F, inf}}}},
+    {"rsq_vec r0, r1", {.5F, inf, nan, 0.F}, {{{4.F, 0.F, -1.F, inf}}}},
+    {"exp_vec r0, r1", {8.F, 1.F, 0.F, inf}, {{{3.F, 0.F, -inf, 200.F}}}},
+    {"log_vec r0, r1", {3.F, 0.F, -inf, nan}, {{{8.F, 1.F, 0.F, -1.F}}}},
+    {"sin_vec r0, r1", {0.F, .841471F, -.9092974F, -.5063656F}, {{{0.F, 1.F, -2.F, 100.F}}}, 1e-4F},
+    {"cos_vec r0, r1", {1.F, .5403023F, -.4161468F, .8623189F}, {{{0.F, 1.F, -2.F, 100.F}}}, 1e-4F},
+    {"add r0, r1, r2",
+     {3.F, nan, 0.F, inf},
+     {{{1.F, inf, 1e-40F, most}, {2.F, -inf, 1e-40F, most}}}},
+    {"sub r0, r1, r2", {2.5F, 2.5F, 2.5F, 1.5F}, {ramp, halves}},
+    {"mod r0, r1, r2", {1.F, -1.F, 7.F, .5F}, {{{7.F, -7.F, 7.F, 2.5F}, {2.F, 2.F, 0.F, -1.F}}}},
+    {"cmov r0, r1, r2", {7, 7, 3, 4}, {{{0.F, -0.F, 1.F, nan}, counts, {}, all(7)}}},
+    {"mul r0, r1, r2", {6.F, 0.F, 0.F, inf}, {{{2.F, 0.F, nan, inf}, {3.F, inf, 0.F, 1.F}}}},
+    {"mul_ieee r0, r1, r2", {6.F, nan, nan, inf}, {{{2.F, 0.F, nan, inf}, {3.F, inf, 0.F, 1.F}}}},
+    {"min r0, r1, r2", {1.F, 2.F, 2.F, 2.F}, {ordered, all(2.F)}},
+    {"max_ieee r0, r2, r1", {2.F, 2.F, 3.F, 2.F}, {ordered, all(2.F)}},
+    {"mad r0, r1, r2, r3", {1.F, 2.F, 3.F, 4.F}, {all(0.F), all(inf), ramp}},
+    {"mad_ieee r0, r1, r1, r2", all(0x1p-11F), {all(0x1.001p0F), all(-1.F)}},
+    {"fma r0, r1, r1, r2", all(0x1.0008p-11F), {all(0x1.001p0F), all(-1.F)}},
+    {"clamp r0, r1, r2, r3", {1.5F, 2.F, 2.5F, 1.5F}, {ordered, all(1.5F), all(2.5F)}},
+    {"lrp r0, r1, r2, r3", {6.25F, 6.5F, 6.75F, 7.F}, {all(.25F), ramp, all(8.F)}},
+    {"cmov_logical r0, r1, r2, r3", {1, 2, 9, 4}, {signs, counts, all(9)}},
+    {"div r0, r1, r2", {.5F, most, -most, 0.F}, {{{1.F, 1.F, -1.F, 1.F}, {2.F, 0.F, 0.F, inf}}}},
+    {"div_zeroop(infinity) r0, r1, r2",
+     {inf, -inf, nan, 2.F},
+     {{{1.F, -1.F, 0.F, 8.F}, {0.F, 0.F, 0.F, 4.F}}}},
+    {"div_zeroop(zero) r0, r1, r2", all(0.F), {ramp}},
+    {"eq r0, r1, r2", {0, yes, 0, 0}, {ordered, all(2.F)}},
+    {"ne r0, r1, r2", {yes, 0, yes, yes}, {ordered, all(2.F)}},
+    {"lt r0, r1, r2", {yes, 0, 0, 0}, {ordered, all(2.F)}},
+    {"ge r0, r1, r2", {0, yes, yes, 0}, {ordered, all(2.F)}},
+    {"set_relop(le) r0, r1, r2", {1.F, 1.F, 0.F, 0.F}, {ordered, all(2.F)}},
+    {"cmp_relop(gt)_cmpval(-0.5) r0, r1, r2, r3", {9, 9, 3, 4}, {halves, counts, all(9)}},
+    {"dp2 r0, r1, r1", all(5.F), {ramp}},
+    {"dp3 r0, r1, r1", all(14.F), {ramp}},
+    {"dp4_ieee r0, r1, r1", all(30.F), {ramp}},
+    {"rcp r0, r1", all(.25F), {ramp}},
+    {"rcp r0, r1", all(most), {}},
+    {"rsq r0, r1", all(.5F), {ramp}},
+    {"rsq_zeroop(infinity) r0, r1", all(inf), {}},
+    {"log r0, r1", all(2.F), {ramp}},
+    {"log r0, r1", all(-most), {}},
+    {"ln r0, r1", all(1.3862944F), {ramp}, 1e-6F},
+    {"ln_zeroop(zero) r0, r1", all(0.F), {}},
+    {"sqrt r0, r1", all(2.F), {ramp}},
+    {"exp r0, r1", all(16.F), {ramp}},
+    {"exn r0, r1.x", all(2.7182818F), {ramp}, 1e-6F},
+    {"sin r0, r1.x", all(.841471F), {ramp}, 1e-5F},
+    {"cos r0, r1.y", all(-.4161468F), {ramp}, 1e-5F},
+    {"tan r0, r1.x", all(1.5574077F), {ramp}, 1e-5F},
+    {"asin r0.x, r1.x\nasin r0.y, r1.y\nasin r0.zw, r1.z",
+     {.5235988F, -pi / 2, 0.F, 0.F},
+     {{{.5F, -1.F, 0.F, 0.F}}},
+     1e-6F},
+    {"acos r0, r1", all(2.0943951F), {all(-.5F)}, 1e-6F},
+    {"atan r0.x, r1.x\natan r0.y, r1.y\natan r0.zw, r1.z",
+     {.4636476F, -1.3258177F, pi / 2, pi / 2},
+     {{{.5F, -4.F, inf, 0.F}}},
+     1e-6F},
+    {"sincos r0.xy, r1.x", {.5403023F, .841471F, 0.F, 0.F}, {ramp}, 1e-5F},
+    {"pow r0, r1, r2", all(8.F), {ramp, all(1.5F)}, 1e-5F},
+
+    {"inegate r0, r1", {1, -5, 0, INT32_MIN}, {signs}},
+    {"inot r0, r1", {0, -6, -1, INT32_MAX}, {signs}},
+    {"icbits r0, r1", {32, 2, 0, 1}, {signs}},
+    {"ubit_reverse r0, r1", {-1, 0xA0000000U, 0, 1}, {signs}},
+    {"ffb_lo r0, r1", {0, 0, -1, 31}, {signs}},
+    {"ffb_hi r0, r1", {0, 29, -1, 0}, {signs}},
+    {"ffb_shi r0, r1", {-1, 29, -1, 1}, {signs}},
+    {"iadd r0, r1, r2", {0, 10, -1, INT32_MIN + 1}, {signs, others}},
+    {"isub r0, r1, r2", {-2, 0, 1, INT32_MAX}, {signs, others}},
+    {"imul r0, r1, r1", {1, 25, 0, 0}, {signs}},
+    {"umul r0, r1, r2", {-1, 25, 0, INT32_MIN}, {signs, others}},
+    {"imul_high r0, r1, r1", {0, 0, 0, 0x40000000}, {signs}},
+    {"umul_high r0, r1, r1", {-2, 0, 0, 0x40000000}, {signs}},
+    {"umul24 r0, r1, r1", {0xFE000001U, 25, 0, 0}, {signs}},
+    {"umul24_high r0, r1, r1", {0xFFFF, 0, 0, 0}, {signs}},
+    {"udiv r0, r1, r2", {0x55555555, 1, -1, 0}, {signs, {3, 5, 0, -1}}},
+    {"umod r0, r1, r2", {3, 0, -1, INT32_MIN}, {signs, {7, 5, 0, -1}}},
+    {"iand r0, r1, r2", {1, 5, 0, 0}, {signs, others}},
+    {"ior r0, r1, r2", {-1, 5, -1, INT32_MIN + 1}, {signs, others}},
+    {"ixor r0, r1, r2", {-2, 0, -1, INT32_MIN + 1}, {signs, others}},
+    {"ishl r0, r1, r2", {1, 2, INT32_MIN, 2}, {all(1), {0, 1, 31, 33}}},
+    {"ishr r0, r1, r2", {-8, -4, -1, -4}, {all(-8), {0, 1, 31, 33}}},
+    {"ushr r0, r1, r2", {-8, 0x7FFFFFFC, 1, 0x7FFFFFFC}, {all(-8), {0, 1, 31, 33}}},
+    {"imin r0, r1, r2", {-1, 5, -1, INT32_MIN}, {signs, others}},
+    {"imax r0, r1, r2", {1, 5, 0, 1}, {signs, others}},
+    {"umin r0, r1, r2", {1, 5, 0, 1}, {signs, others}},
+    {"umax r0, r1, r2", {-1, 5, -1, INT32_MIN}, {signs, others}},
+    {"ieq r0, r1, r2", {0, yes, 0, 0}, {signs, others}},
+    {"ine r0, r1, r2", {yes, 0, yes, yes}, {signs, others}},
+    {"ilt r0, r1, r2", {yes, 0, 0, yes}, {signs, others}},
+    {"ige r0, r1, r2", {0, yes, yes, 0}, {signs, others}},
+    {"ult r0, r1, r2", {0, 0, yes, 0}, {signs, others}},
+    {"uge r0, r1, r2", {yes, yes, 0, yes}, {signs, others}},
+    {"icarry r0, r1, r2", {1, 0, 0, 0}, {signs, others}},
+    {"iborrow r0, r1, r2", {0, 0, 1, 0}, {signs, others}},
+    {"bfm r0, r1, r2", {0xF0, 0, 0xFFFFFFFEU, 1}, {{{4, 0, 31, 33}, {4, 9, 1, 32}}}},
+    {"imad r0, r1, r2, r3", {0, 27, 3, INT32_MIN + 4}, {signs, others, counts}},
+    {"umad r0, r1, r1, r2", {2, 27, 3, 4}, {signs, counts}},
+    {"umad24 r0, r1, r1, r2", {0xFE000002U, 27, 3, 4}, {signs, counts}},
+    {"ibit_extract r0, r1, r2, r3", {-8, -121, 0, 0}, {{{4, 16, 0, 4}, {0, 24, 3, 0}, fields}}},
+    {"ubit_extract r0, r1, r2, r3", {0x67, 0x87, 0, 0}, {{{8, 16, 32, 4}, {4, 24, 3, 0}, fields}}},
+    {"bitalign r0, r1, r2, r3",
+     {0xABCD0000U, 0x8ABCD000U, 0x2468ACF1, 0x78ABCD00},
+     {all(0x12345678), all(0xABCD0000U), {0, 4, 31, 40}}},
+    {"bytealign r0, r1, r2, r3",
+     {0x78ABCD00, 0x5678ABCD, 0x345678AB, 0xABCD0000U},
+     {all(0x12345678), all(0xABCD0000U), counts}},
+    {"sad r0, r1, r2, r3", {260, 261, 262, 263}, {all(0x00FF0103), all(0x01000201), counts}},
+    {"sadhi r0, r1, r2, r3", {0x30001, 0x30002, 0x30003, 0x30004}, {all(0x0201), {}, counts}},
+    {"sad4 r0, r1, r2, r3", all(110), {counts, {}, all(100)}},
+    {"u4lerp r0, r1, r2, r3",
+     {0xFF000101U, 0xFF000202U, 0xFF000101U, 0xFF000101U},
+     {all(0xFF000101U), all(0xFF000202U), {0, 0x0101, 0, 2}}},
+    {"bfi r0, r1, r2, r3",
+     {0x1234FFFF, 0x8765FFFFU, -1, 0xFFFF},
+     {all(0xFFFF0000U), fields, all(-1)}},
+    {"ubit_insert r0, r1, r2, r3, r4",
+     {0x12345FF8, 0xF7654321U, -1, 0},
+     {{{8, 8, 0, 0}, {4, 28, 0, 5}, all(-1), fields}}},
+
+    {"ftoi r0, r1", {-1, 2, 0, INT32_MAX}, {{{-1.9F, 2.9F, nan, 1e20F}}}},
+    {"ftou r0, r1", {0, 2, 0xC0000000U, -1}, {{{-1.9F, 2.9F, 0x3p30F, inf}}}},
+    {"ftoi_flr r0, r1", {-2, -1, 0, 2}, {halves}},
+    {"ftoi_rpi r0, r1", {-1, 0, 1, 3}, {halves}},
+    {"f2f16 r0, r1", {0x3C00, 0xBC00, 0x7BFF, 0x7C00}, {{{1.0009F, -1.0009F, 1e9F, inf}}}},
+    {"f2f16_near r0, r1", {0x3C01, 0x3C00, 0x7C00, 1}, {{{1.0009F, 0x1.002p0F, 1e9F, 0x1p-24F}}}},
+    {"f2f16_neg_inf r0, r1",
+     {0x3C00, 0xBC01, 0x7BFF, 0x8001},
+     {{{1.0009F, -1.0001F, 1e9F, -1e-20F}}}},
+    {"f2f16_plus_inf r0, r1", {0x3C01, 0xBC00, 0xFBFF, 1}, {{{1.0001F, -1.0009F, -1e9F, 1e-20F}}}},
+    {"itof r0, r1", {-1.F, 5.F, 0.F, -0x1p31F}, {signs}},
+    {"utof r0, r1", {0x1p32F, 5.F, 0.F, 0x1p31F}, {signs}},
+    {"f162f r0, r1", {1.F, -2.F, 0x1p-24F, inf}, {{{0x3C00, 0xC000, 1, 0x7C00}}}},
+    {"unpack0 r0, r1", {120.F, 33.F, 255.F, 0.F}, {fields}},
+    {"unpack1 r0, r1", {86.F, 67.F, 255.F, 0.F}, {fields}},
+    {"unpack2 r0, r1", {52.F, 101.F, 255.F, 0.F}, {fields}},
+    {"unpack3 r0, r1", {18.F, 135.F, 255.F, 0.F}, {fields}},
+    {"f_2_u4 r0, r1", all(0xFF030201U), {{{1.F, 2.F, 3.F, 300.F}}}},
+    {"f2d r0, r1.y", real(2), {ramp}},
+    {"f2d r0, r1", real(0), {all(1e-40F)}},
+    {"d2f r0, r1", all(0x1.000002p0F), {real(0x1.0000011p0)}},
+
+    {"dmov r0, r1_neg(y)", real(-.1), {real(.1)}},
+    {"dfrac r0, r1", real(.75), {real(-1.25)}},
+    {"dsqrt r0, r1", real(0x1.6a09e667f3bcdp0), {real(2)}},
+    {"dfrexp r0, r1", {0, -1072, 0, 0xBFE80000U}, {real(-0x3p-1074)}},
+    {"drcp r0, r1", real(.25), {real(4)}},
+    {"drcp r0, r1", real(0x1.fffffffffffffp1023), {}},
+    {"drsq_zeroop(infinity) r0, r1", real(.5), {real(4)}},
+    {"dadd r0, r1, r2_neg(yw)", real(0x1p-1074), {real(0x3p-1074), real(0x2p-1074)}},
+    {"dmul r0, r1_abs, r2", real(.30000000000000004), {real(-.1), real(3)}},
+    {"ddiv r0, r1, r2", real(0x1.5555555555555p-2), {real(1), real(3)}},
+    {"dmin r0, r1, r2", real(-1), {real(-1), real(3)}},
+    {"dmax r0, r1, r2", real(3), {real(NAN), real(3)}},
+    {"dldexp r0, r1, r2.y_neg(xyzw)", real(1.25), {real(5), counts}},
+    {"deq r0, r1, r2", all(yes), {real(0), real(-0.)}},
+    {"dne r0, r1, r1", all(yes), {real(NAN)}},
+    {"dlt r0.xy, r1, r2\ndlt r0.zw, r2, r1",
+     {yes, yes, 0, 0},
+     {real(1), real(0x1.0000000000001p0)}},
+    {"dge r0.xy, r1, r1\ndge r0.zw, r1, r2", {yes, yes, 0, 0}, {real(1), real(NAN)}},
+    {"dmad r0, r1, r1, r2", real(0x1.00000002p-29), {real(0x1.00000004p0), real(-1)}},
+    {"dmovc r0, r1, r2, r3", real(1), {all(1), real(1), real(2)}},
+    {"i64negate r0, r1", wide(0xFFFFFFFF00000000), {wide(0x100000000)}},
+    {"i64add r0, r1, r2", wide(0x200000000), {wide(0x1FFFFFFFF), wide(1)}},
+    {"i64sub r0, r1, r2", wide(0xFFFFFFFF), {wide(0x100000000), wide(1)}},
+    {"i64mul r0, r1, r2", wide(0xFFFFFFFA00000003), {wide(0x1FFFFFFFF), wide(-3)}},
+    {"u64mul r0, r1, r1", wide(0xFFFFFFFE00000001), {wide(0xFFFFFFFF)}},
+    {"i64min r0, r1, r2", wide(-1), {wide(-1), wide(1)}},
+    {"i64max r0, r1, r2", wide(0x80000000), {wide(0x80000000), wide(1)}},
+    {"u64min r0, r1, r2", wide(1), {wide(-1), wide(1)}},
+    {"u64max r0, r1, r2", wide(-1), {wide(-1), wide(1)}},
+    {"i64eq r0, r1, r2", all(0), {wide(0x100000001), wide(1)}},
+    {"i64ne r0, r1, r2", all(yes), {wide(0x100000001), wide(1)}},
+    {"i64lt r0, r1, r2", all(yes), {wide(-1), wide(1)}},
+    {"i64ge r0, r1, r2", all(yes), {wide(0x80000000), wide(1)}},
+    {"u64lt r0, r1, r2", all(0), {wide(-1), wide(1)}},
+    {"u64ge r0, r1, r1", all(yes), {wide(-1)}},
+    {"i64shl r0.xy, r1, r2.x\ni64shl r0.zw, r1, r2.y",
+     {0x10, 0x18, 0, 2},
+     {wide(0x180000001), {4, 33, 0, 0}}},
+    {"i64shl r0, r1, r2", wide(0x180000001), {wide(0x180000001), all(64)}},
+    {"i64shr r0.xy, r1, r2.x\ni64shr r0.zw, r1, r2.y",
+     {0x10000000, 0xF8000000U, 0xC0000000U, -1},
+     {wide(0x8000000100000000), {4, 33, 0, 0}}},
+    {"u64shr r0.xy, r1, r2.x\nu64shr r0.zw, r1, r2.y",
+     {0x10000000, 0x08000000, 1, 0},
+     {wide(0x8000000100000000), {4, 63, 0, 0}}},
+};
+
+// Memory starts as the inputs: r1 at byte 0, r2 at 16, r3 at 32 and r4 at 48.
+const Case transfers[] = {
+    {"uav_raw_load_id(0) r0, r2.x", {2, 3, 4, 4}, {counts, all(4)}},
+    {"uav_raw_load_id(0)_cached r0._y_w, r2.x", {0, 2, 0, 4}, {counts}},
+    {"uav_raw_load_id(0) r0, r1.x", all(0), {all(1 << 30)}},
+    {"uav_raw_store_id(0) mem.x_z_, r2.x, r3\nmov r0, g[0]", {9, 2, 9, 4}, {counts, {}, all(9)}},
+    {"uav_struct_load_id(11) r0.xy, r2", {4, 1, 0, 0}, {counts, {1, 4, 0, 0}}},
+    {"uav_struct_store_id(11) mem.x, r2, r3\nmov r0, g[0]",
+     {1, 2, 9, 4},
+     {counts, {1, 0, 0, 0}, all(9)}},
+    {"uav_arena_load_id(8)_size(byte) r0.y, r2.x\nuav_arena_load_id(8)_size(short) r0.z, r2.y\n"
+     "uav_arena_load_id(8)_size(dword) r0.w, r2.z",
+     {0, 0x87, 0x8765, 0x12345678},
+     {fields, {7, 6, 0, 0}}},
+    {"uav_arena_store_id(8)_size(byte) r2.x, r3.x\nuav_arena_store_id(8)_size(short) r2.y, "
+     "r3.x\nmov r0, g[0]",
+     {0x1234CD78, 0xABCD4321U, -1, 0},
+     {fields, {1, 6, 0, 0}, all(0x9999ABCDU)}},
+    {"uav_load_id(1) r0, r1", counts, {{{2, 0, 0, 0}, {}, counts}}},
+    {"uav_store_id(1) r1, r2\nmov r0, g[5]", counts, {all(1), counts}},
+    {"srv_raw_load_id(0) r0, r1.x", counts, {all(16), counts}},
+    {"srv_struct_load_id(2) r0, r1", all(0), {all(1), counts, {}, all(7)}},
+    {"load_resource(1) r0, r1", counts, {{{1, 0, 0, 0}, counts}}},
+    {"load_resource(1) r0, r1", all(0), {{{4, 0, 0, 0}, counts, {}, all(7)}}},
+    {"sample_resource(1)_sampler(0) r0, r1", counts, {{{.6F, .1F, 0, 0}, {}, counts}}},
+    {"sample_resource(1)_sampler(0)_coordtype(unnormalized)_aoffimmi(-1,0,0) r0, r1",
+     counts,
+     {{{2.5F, 0.F, 0, 0}, counts}}},
+    {"resinfo_resource(1)_uint r0.xy, r1\nresinfo_resource(1) r2, r1\nmov r0.z, r2.x",
+     {4, 4, 4.F, 0},
+     {}},
+    {"mov r0, cb0[r1.x+1]", counts, {all(1), {}, counts}},
+    {"mov x0[r1.x], r2\nmov x0[2].y, r3\nmov r0, x0[r1.y+1]",
+     {1, 9, 3, 4},
+     {{{2, 1, 0, 0}, counts, all(9)}}},
+    {"lds_store_vec_id(1) mem, r2, r2, r1\nlds_load_vec_id(1) r0, r2, r2",
+     fields,
+     {fields, all(16)}},
+    {"lds_store_id(1) r2.x, r1.y\nlds_load_byte_id(1) r0.x, r2.y\nlds_load_ubyte_id(1) r0.y, r2.y\n"
+     "lds_load_short_id(1) r0.z, r2.z\nlds_load_ushort_id(1) r0.w, r2.z",
+     {-121, 0x87, 0xFFFF8765U, 0x8765},
+     {fields, {0, 3, 2, 0}}},
+    {"lds_store_id(1) r2.x, r2.x\nlds_store_byte_id(1) r2.x, r1.x\nlds_store_short_id(1) r2.z, "
+     "r1.y\nfence_lds\n"
+     "lds_load_id(1) r0, r2.x",
+     all(0x43210078),
+     {fields, {0, 3, 2, 0}}},
+};
+
+const Case flow[] = {
+    {"nop\nif_logicalnz r1.x\nmov r0.x, r2\nelse\nmov r0.y, r2\nendif",
+     {1, 0, 0, 0},
+     {all(-0.F), counts}},
+    {"if_logicalz r1.x\nmov r0, r2\nendif", counts, {{{}, counts}}},
+    {"ifc_relop(lt) r1.x, r1.y\nmov r0.x, r2\nendif\nifc_relop(ge) r1.w, r1.x\nmov r0.y, r2\nendif",
+     {1, 0, 0, 0},
+     {ordered, counts}},
+    {"whileloop\nadd r0, r0, r1\nbreakc_relop(gt) r0.x, r1.y\nendloop",
+     {3.F, 6.F, 9.F, 12.F},
+     {ramp}},
+    {"whileloop\nadd r0, r0, r1\ncontinuec_relop(ne) r0.x, r1.y\nbreak\nendloop",
+     {2.F, 4.F, 6.F, 8.F},
+     {ramp}},
+    {"whileloop\nbreak_logicalnz r0.x\nmov r0, r1\ncontinue\nmov r0, r2\nendloop",
+     counts,
+     {counts}},
+    {"whileloop\ninot r0, r0\ncontinue_logicalnz r0.x\niadd r0, r0, r1\nbreak_logicalz "
+     "r2.x\ncontinue_logicalz r2.x\nendloop",
+     counts,
+     {counts}},
+    {"switch r1.y\ndefault\nmov r0.x, r1\ncase 2\nmov r0.y, r1\ncase -1\nmov r0.z, r1\nbreak\ncase "
+     "7\nmov r0.w, r1\nendswitch",
+     {0, 2, 3, 0},
+     {counts}},
+    {"call 1\ncall_logicalz r1.x, 1\ncall_logicalnz r1.x, 1", {2, 4, 6, 8}, {counts}},
+    {"call 2", {1, 2, 3, 4}, {counts}},
+};
+
+constexpr std::string_view prologue = R"(il_cs_2_0
+dcl_num_thread_per_group 1
+dcl_cb cb0[4]
+dcl_indexed_temp_array x0[4]
+dcl_raw_uav_id(0)
+dcl_uav_id(1)_type(2d)_fmtx(uint)
+dcl_arena_uav_id(8)
+dcl_struct_uav_id(11) 8
+dcl_raw_srv_id(0)
+dcl_resource_id(1)_type(2d)_fmtx(uint)_fmty(uint)_fmtz(uint)_fmtw(uint)
+dcl_struct_srv_id(2) 8
+dcl_lds_id(1) 64
+)",
+                           epilogue = R"(
+mov g[15], r0
+endmain
+func 1
+iadd r0, r0, r1
+ret
+endfunc
+func 2
+ret_logicalz r1.x
+mov r0, r1
+ret_logicalnz r1.x
+mov r0, r2
+ret_dyn
+endfunc
+end
+)";
+
+/// Once on values from memory, and once on literals, which the optimiser folds.
+void check(const Case& test) {
+  SCOPED_TRACE(test.statements);
+  for (const bool from_memory : {true, false}) {
+    Words memory(64);
+    std::string text(prologue);
+    for (std::size_t i = 0; i < 4; ++i) {
+      for (std::size_t lane = 0; lane < 4; ++lane)
+        memory[4 * i + lane] = test.inputs[i].lanes[lane].word;
+      text += from_memory ? fmt::format("mov r{}, g[{}]\n", i + 1, i)
+                          : fmt::format("dcl_literal l{0}, {1}\nmov r{0}, l{0}\n", i + 1,
+                                        fmt::join(&memory[4 * i], &memory[4 * i + 4], ", "));
+    }
+    ASSERT_NO_THROW(
+        memory = run(compiled(fmt::format("{}mov r0, r4\n{}{}", text, test.statements, epilogue)),
+                     memory, 1));
+    for (unsigned lane = 0; lane < 4; ++lane) {
+      const std::uint32_t actual = memory[60 + lane], expected = test.expected.lanes[lane].word;
+      if (test.tolerance > 0)
+        EXPECT_NEAR(std::bit_cast<float>(actual), std::bit_cast<float>(expected), test.tolerance);
+      else if (expected == bits(nan))
+        EXPECT_TRUE(std::isnan(std::bit_cast<float>(actual)));
+      else
+        EXPECT_EQ(actual, expected) << "lane " << lane << (from_memory ? "" : " of literals");
+    }
+  }
+}
+
+TEST(IlOpcodes, Arithmetic) { std::ranges::for_each(arithmetic, check); }
+TEST(IlOpcodes, Transfers) { std::ranges::for_each(transfers, check); }
+TEST(IlOpcodes, ControlFlow) { std::ranges::for_each(flow, check); }
+
+/// What each leaves in words that held 5, -1, 0 and 7, given the operand 5.
+const std::pair<std::string_view, Vector> atomics[] = {
+    {"add", {10, 4, 5, 12}}, {"sub", {0, -6, -5, 2}}, {"rsub", {0, 6, 5, -2}},
+    {"min", {5, -1, 0, 5}},  {"max", {5, 5, 5, 7}},   {"umin", {5, 5, 0, 5}},
+    {"umax", {5, -1, 5, 7}}, {"and", {5, 5, 0, 5}},   {"or", {5, -1, 5, 7}},
+    {"xor", {0, -6, 5, 2}},  {"inc", {0, 0, 1, 0}},   {"dec", {4, 5, 5, 5}},
+    {"xchg", {5, 5, 5, 5}},  {"cmp", {5, -1, 0, 5}},  {"mskor", {7, -1, 7, 7}},
+};
+
+std::string atomic_name(bool lds, bool returns, std::string_view operation) {
+  const bool wraps = operation == "inc" || operation == "dec";
+  return fmt::format("{}_{}{}{}{}", lds ? "lds" : "uav", returns ? "read_" : "",
+                     wraps && !lds ? "u" : "", operation,
+                     operation == "cmp" && returns ? "_xchg" : "");
+}
+
+bool exists(std::string_view name) {
+  return std::ranges::count(il::opcodes, name, &il::OpcodeInfo::name) != 0;
+}
+
+TEST(IlOpcodes, Atomics) {
+  const Vector before{5, -1, 0, 7};
+  for (const auto& [operation, after] : atomics)
+    for (const unsigned form : {0, 1, 2, 3}) {
+      const bool lds = form >= 2, returns = form % 2 == 1;
+      const std::string name = atomic_name(lds, returns, operation);
+      if (!exists(name)) continue;
+      // UAVs take the new value before the expected one, and the LDS after it.
+      const std::string_view data = operation == "cmp"     ? (lds ? "r3.y, r3.x" : "r3.x, r3.y")
+                                    : operation == "mskor" ? "r3.x, r3.y"
+                                                           : "r3.x";
+      std::string text = "lds_store_vec_id(1) mem, r2.x, r2.x, r1\n";
+      for (const char lane : {'x', 'y', 'z', 'w'})
+        text += fmt::format("{}_id({}) {}r2.{}, {}\n", name, lds ? 1 : 0,
+                            returns ? fmt::format("r0.{}, ", lane) : "", lane, data);
+      const std::array<Vector, 4> inputs{before, {0, 4, 8, 12}, {5, 7, 0, 0}};
+      if (returns) check({text, before, inputs});
+      check({text + (lds ? "lds_load_vec_id(1) r0, r2.x" : "uav_raw_load_id(0) r0, r2.x"), after,
+             inputs});
+    }
+}
+
+TEST(IlOpcodes, OwnerWritesLds) {
+  const auto exchange = [](std::string_view suffix, std::string_view owner) {
+    return run(compiled(fmt::format(R"(il_cs_2_0
+      dcl_num_thread_per_blk 4
+      dcl_lds_size_per_thread 8
+      dcl_lds_sharing_mode _wavefrontRel
+      dcl_literal l0, 3, 4, 0, 0
+      lds_write_vec_lOffset(4) mem, g[vaTid.x]
+      fence_threads_lds
+      {}
+      mov r0.y, l0.y
+      lds_read_vec{} g[vaTid.x], r0.xy
+      end)",
+                                    owner, suffix)),
+               {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15}, 4);
+  };
+  EXPECT_EQ(exchange("", "ixor r0.x, vTid, l0.x"),
+            (Words{12, 13, 14, 15, 8, 9, 10, 11, 4, 5, 6, 7, 0, 1, 2, 3}));
+  EXPECT_EQ(exchange("_neighborExch", "mov r0.x, vTid"),
+            (Words{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}));
+}
+
+TEST(IlOpcodes, EachHasACase) {
+  // OwnerWritesLds has the first two; pixel mode is tested where it can be launched.
+  std::string text =
+      fmt::format("\nlds_read_vec lds_write_vec discard_logicalz discard_logicalnz {}", epilogue);
+  for (const std::span<const Case> cases : {std::span<const Case>(arithmetic), {transfers}, {flow}})
+    for (const Case& test : cases)
+      text += fmt::format("{}\n", test.statements);
+  for (const auto& atomic : atomics)
+    for (const unsigned form : {0, 1, 2, 3})
+      text += atomic_name(form >= 2, form % 2 == 1, atomic.first) + "\n";
+  std::set<std::string_view> covered;
+  for (std::size_t start = 0; start < text.size(); start = text.find_first_of(" \n", start) + 1) {
+    std::string_view longest;
+    for (const il::OpcodeInfo& row : il::opcodes)
+      if (row.name.size() > longest.size() && text.compare(start, row.name.size(), row.name) == 0)
+        longest = row.name;
+    covered.insert(longest);
+  }
+  for (const il::OpcodeInfo& row : il::opcodes)
+    EXPECT_TRUE(row.group == il::Group::declaration || covered.contains(row.name)) << row.name;
+}
+
+TEST(IlOpcodes, DoubleDivisionAndRootAreCorrectlyRounded) {
+  constexpr std::size_t pairs = 1 << 16;
+  std::mt19937_64 random(1);
+  const auto hard = [&] {
+    constexpr std::uint64_t exponents[] = {0, 1, 2, 50, 1022, 1023, 1024, 1060, 2045, 2046, 2047};
+    const std::uint64_t fractions[] = {0,        1,        random() % 8,  ~(random() % 4),
+                                       random(), random(), random() << 40};
+    const std::uint64_t exponent =
+        random() % 2 == 0 ? exponents[random() % std::size(exponents)] : random() % 2048;
+    return random() << 63 | exponent << 52 |
+           (fractions[random() % std::size(fractions)] & ~0UL >> 12);
+  };
+  Words memory;
+  for (std::size_t i = 0; i < 2 * pairs; ++i) {
+    const std::uint64_t value = hard();
+    memory.insert(memory.end(), {unsigned(value), unsigned(value >> 32)});
+  }
+  const Words result =
+      run(compiled("il_cs_2_0 mov r0, g[vaTid.x] ddiv r1.xy, r0.xy, r0.zw dsqrt r1.zw, r0.xy "
+                   "mov g[vaTid.x], r1 end"),
+          memory, 64, pairs / 64);
+  const auto at = [](const Words& words, std::size_t i) {
+    return std::bit_cast<double>(std::uint64_t{words[2 * i + 1]} << 32 | words[2 * i]);
+  };
+  const auto text = [](double value) {
+    return std::isnan(value) ? "nan" : fmt::format("{:a}", value);
+  };
+  for (std::size_t i = 0; i < 2 * pairs; i += 2) {
+    const double a = at(memory, i), b = at(memory, i + 1);
+    ASSERT_EQ(text(at(result, i)), text(a / b)) << text(a) << " / " << text(b);
+    ASSERT_EQ(text(at(result, i + 1)), text(std::sqrt(a))) << "sqrt " << text(a);
+  }
+}
+
+} // namespace
+} // namespace taiga::backend::testing
