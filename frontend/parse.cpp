@@ -69,10 +69,10 @@ std::vector<std::string> command_line(const Source& source, const Options& optio
   const Target& target = options.target;
   std::vector<std::string> words = {
       "-triple", triple, "-x", "cl",
-      fmt::format("-cl-std=CL1.{}", options.language_version / 10 % 10),
-      fmt::format("-cl-ext=-all,+cl_clang_storage_class_specifiers,"
-                  "+__cl_clang_variadic_functions,+{}",
-                  fmt::join(target.extensions, ",+")),
+      // Clang's 1.1 refuses `static` and `!` on floats, which compilers of the time accepted.
+      "-cl-std=CL1.2", "-U__OPENCL_C_VERSION__",
+      fmt::format("-D__OPENCL_C_VERSION__={}", options.language_version),
+      fmt::format("-cl-ext=-all,+{}", fmt::join(target.extensions, ",+")),
       "-finclude-default-header", "-nostdsysteminc", "-nobuiltininc", "-internal-isystem",
       own_headers(), "-include", own_headers() + "/prelude.h",
       // At -O0 Clang would drop the bodies of plain inline functions. No optimiser runs here.
@@ -88,6 +88,7 @@ std::vector<std::string> command_line(const Source& source, const Options& optio
   if (llvm::all_of(target.name, llvm::isAlnum)) words.push_back("-D__" + target.name + "__");
   for (const std::string& extension : target.extensions)
     words.push_back("-D" + extension);
+  if (!target.has_fp64) words.emplace_back("-cl-single-precision-constant");
   if (target.has_fp64) words.insert(words.end(), {"-DFP_FAST_FMA", "-DFP_FAST_FMAF"});
   // The given headers lie over the current directory, and come before all others.
   if (!source.headers.empty()) words.emplace_back("-I.");
@@ -96,9 +97,9 @@ std::vector<std::string> command_line(const Source& source, const Options& optio
   return words;
 }
 
-class Watcher : public clang::PPCallbacks {
+class ClockWatcher : public clang::PPCallbacks {
 public:
-  Watcher(clang::CompilerInstance& clang, Report& report) : clang_(clang), report_(report) {}
+  explicit ClockWatcher(Report& report) : report_(report) {}
 
   void MacroExpands(const clang::Token& name, const clang::MacroDefinition&, clang::SourceRange,
                     const clang::MacroArgs*) override {
@@ -106,22 +107,41 @@ public:
     report_.uses_clock |= text == "__DATE__" || text == "__TIME__" || text == "__TIMESTAMP__";
   }
 
-  void PragmaOpenCLExtension(clang::SourceLocation, const clang::IdentifierInfo* name,
-                             clang::SourceLocation, unsigned state) override {
-    if (name->getName() == "cl_amd_fp64")
-      clang_.getSema().getOpenCLOptions().enable("cl_khr_fp64", state == 1);
+private:
+  Report& report_;
+};
+
+/// Before OpenCL C 1.2, `0.5` is a float until the source asks for doubles. Naming the type counts
+/// as asking, since code that was written for 1.2 has no pragma.
+class DoubleWatcher : public clang::PPCallbacks {
+public:
+  explicit DoubleWatcher(clang::CompilerInstance& clang)
+      : clang_(clang), language_(clang.getLangOpts()) {
+    language_.SinglePrecisionConstants = true;
+    clang.getPreprocessor().setTokenWatcher([this](const clang::Token& token) {
+      if (token.isOneOf(clang::tok::kw_double, clang::tok::identifier) &&
+          token.getIdentifierInfo()->getName().rtrim("123468") == "double" &&
+          !clang_.getSourceManager().isInSystemHeader(token.getLocation()))
+        language_.SinglePrecisionConstants = false;
+    });
+  }
+
+  void PragmaOpenCLExtension(clang::SourceLocation where, const clang::IdentifierInfo* name,
+                             clang::SourceLocation, unsigned) override {
+    if (name->getName().ends_with("_fp64") && !clang_.getSourceManager().isInSystemHeader(where))
+      language_.SinglePrecisionConstants = false;
   }
 
 private:
   clang::CompilerInstance& clang_;
-  Report& report_;
+  clang::LangOptions& language_;
 };
 
 /// Clang's own EmitLLVMOnlyAction would link all of LLVM's code generators into the helper.
 class Generate : public clang::ASTFrontendAction {
 public:
-  Generate(const Target& target, llvm::LLVMContext& context, Report& report)
-      : target_(target), context_(context), report_(report) {}
+  Generate(const Options& options, llvm::LLVMContext& context, Report& report)
+      : options_(options), context_(context), report_(report) {}
 
   std::unique_ptr<llvm::Module> take_module() { return std::move(module_); }
   bool needs_header() const { return needs_header_; }
@@ -138,17 +158,19 @@ private:
   void ExecuteAction() override {
     clang::CompilerInstance& clang = getCompilerInstance();
     clang.createSema(clang::TU_Complete, nullptr);
-    for (const std::string& extension : target_.extensions) {
+    for (const std::string& extension : options_.target.extensions) {
       clang.getSema().getOpenCLOptions().support(extension);
       clang.getSema().getOpenCLOptions().acceptsPragma(extension);
     }
-    clang.getPreprocessor().addPPCallbacks(std::make_unique<Watcher>(clang, report_));
+    clang.getPreprocessor().addPPCallbacks(std::make_unique<ClockWatcher>(report_));
+    if (options_.language_version < 120 && !clang.getLangOpts().SinglePrecisionConstants)
+      clang.getPreprocessor().addPPCallbacks(std::make_unique<DoubleWatcher>(clang));
     ASTFrontendAction::ExecuteAction();
     needs_header_ = overloads_builtin(clang.getASTContext());
     module_.reset(generator_->ReleaseModule());
   }
 
-  const Target& target_;
+  const Options& options_;
   llvm::LLVMContext& context_;
   Report& report_;
   clang::CodeGenerator* generator_ = nullptr;
@@ -188,7 +210,7 @@ std::unique_ptr<llvm::Module> run_clang(const Source& source, const Options& opt
   clang.setVerboseOutputStream(log);
   clang.createFileManager(file_system(source, report));
 
-  Generate action(options.target, context, report);
+  Generate action(options, context, report);
   const bool succeeded = clang.ExecuteAction(action);
   if (builtins == Builtins::on_demand && action.needs_header()) {
     report = {};

@@ -53,6 +53,10 @@ BUILTIN double libclc_cosh(double);
 BUILTIN double sinh(double x) { return fabs(x) < 711 ? libclc_sinh(x) : x * INFINITY; }
 BUILTIN double cosh(double x) { return fabs(x) < 711 ? libclc_cosh(x) : fabs(x) * INFINITY; }
 
+// libclc turns NaN into infinity or zero.
+PURE double __il_dldexp(double, int);
+BUILTIN double ldexp(double x, int n) { return __il_dldexp(x, clamp(n, -4096, 4096)); }
+
 // The coefficients start with the constant term.
 #define POLYNOMIAL(T, x, coefficients, count)                                                      \
   ({                                                                                               \

@@ -1,13 +1,8 @@
 // Read before every OpenCL C source: what Clang's own declarations lack.
 #pragma clang system_header
 
-// OpenCL C 1.1 forbids `static` and `extern`, but the compilers of its time did not.
-#pragma OPENCL EXTENSION cl_clang_storage_class_specifiers : enable
-
 #if __OPENCL_C_VERSION__ < CL_VERSION_1_2
-#pragma OPENCL EXTENSION __cl_clang_variadic_functions : enable
 int printf(__constant const char* __format, ...) __attribute__((__format__(__printf__, 1, 2)));
-#pragma OPENCL EXTENSION __cl_clang_variadic_functions : disable
 #endif
 
 #define __ONE(T) T __attribute__((__overloadable__, __const__)) popcnt(T);
