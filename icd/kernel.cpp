@@ -115,6 +115,11 @@ cl_kernel_arg_address_qualifier address_qualifier(il::ArgumentKind kind) {
 
 cl_int get_argument_info(Kernel& kernel, cl_uint index, cl_kernel_arg_info name, Reply reply) {
   TAIGA_TRY(check_index(*kernel.code, index));
+  if (name < CL_KERNEL_ARG_ADDRESS_QUALIFIER || name > CL_KERNEL_ARG_NAME)
+    return unknown_query(name);
+  if (!kernel.program->shows_argument_info())
+    return fail(CL_KERNEL_ARG_INFO_NOT_AVAILABLE,
+                "the program was built without -cl-kernel-arg-info");
   const il::Argument& argument = kernel.code->metadata.arguments[index];
   switch (name) {
   case CL_KERNEL_ARG_ADDRESS_QUALIFIER:
@@ -129,8 +134,7 @@ cl_int get_argument_info(Kernel& kernel, cl_uint index, cl_kernel_arg_info name,
         (argument.is_const ? CL_KERNEL_ARG_TYPE_CONST : 0) |
         (argument.is_restrict ? CL_KERNEL_ARG_TYPE_RESTRICT : 0) |
         (argument.is_volatile ? CL_KERNEL_ARG_TYPE_VOLATILE : 0));
-  case CL_KERNEL_ARG_NAME: return reply.text(argument.name);
-  default: return unknown_query(name);
+  default: return reply.text(argument.name);
   }
 }
 

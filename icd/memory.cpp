@@ -55,7 +55,9 @@ cl_int get_memory_info(MemoryObject& memory, cl_mem_info name, Reply reply) {
   case CL_MEM_TYPE: return reply.value<cl_mem_object_type>(memory.type);
   case CL_MEM_FLAGS: return reply.value<cl_mem_flags>(memory.flags);
   case CL_MEM_SIZE: return reply.value<std::size_t>(memory.size);
-  case CL_MEM_HOST_PTR: return reply.value<void*>(memory.host_memory);
+  case CL_MEM_HOST_PTR: // 1.2 no longer tells of a pointer that was only copied from.
+    return reply.value<void*>(platform().settings.cl_version == "1.1" ? memory.given_pointer
+                                                                      : memory.host_memory);
   case CL_MEM_MAP_COUNT: return reply.value<cl_uint>(memory.mapping_count());
   case CL_MEM_REFERENCE_COUNT: return reply.value<cl_uint>(memory.reference_count());
   case CL_MEM_CONTEXT: return reply.value<cl_context>(memory.context.get());
@@ -82,14 +84,16 @@ cl_int MemoryObject::allocate(void* application_memory) {
   auto allocation = Allocation::create(size);
   if (!allocation) return fail(CL_MEM_OBJECT_ALLOCATION_FAILURE, "{}", allocation.error().message);
   own_ = std::move(*allocation);
-  if ((flags & CL_MEM_USE_HOST_PTR) != 0) host_memory = static_cast<std::byte*>(application_memory);
+  given_pointer = static_cast<std::byte*>(application_memory);
+  if ((flags & CL_MEM_USE_HOST_PTR) != 0) host_memory = given_pointer;
   return CL_SUCCESS;
 }
 
 void MemoryObject::share(MemoryObject& owner, std::size_t start) {
   parent = &owner;
   offset = start;
-  if (owner.host_memory != nullptr) host_memory = owner.host_memory + start;
+  if (owner.given_pointer != nullptr) given_pointer = owner.given_pointer + start;
+  if (owner.host_memory != nullptr) host_memory = given_pointer;
 }
 
 void MemoryObject::add_destructor(Destructor function, void* user_data) {

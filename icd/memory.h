@@ -58,8 +58,9 @@ public:
   const cl_mem_flags flags;
   const std::size_t size;
   std::optional<Image> image;
-  std::byte* host_memory = nullptr; ///< Under CL_MEM_USE_HOST_PTR.
-  Ref<MemoryObject> parent;         ///< Of a sub-buffer or a buffer's image.
+  std::byte* host_memory = nullptr;   ///< Under CL_MEM_USE_HOST_PTR.
+  std::byte* given_pointer = nullptr; ///< The host_ptr of its creation, whatever the flags.
+  Ref<MemoryObject> parent;           ///< Of a sub-buffer or a buffer's image.
   std::size_t offset = 0;
 
 private:

@@ -224,7 +224,6 @@ cl_int Program::build(compiler::Request request) {
   }
   status_ = CL_BUILD_SUCCESS;
   binary_ = std::move(response.program);
-  loaded_.resize(binary_->kernels.size());
   return CL_SUCCESS;
 }
 
@@ -236,7 +235,8 @@ std::optional<isa::Program> Program::linkable() const {
 }
 
 cl_int Program::check_executable() const {
-  if (status_ == CL_BUILD_SUCCESS && binary_->kind == isa::ProgramKind::executable)
+  // An executable binary needs no building, and some applications do not build it.
+  if (status_ != CL_BUILD_IN_PROGRESS && binary_ && binary_->kind == isa::ProgramKind::executable)
     return CL_SUCCESS;
   return fail(CL_INVALID_PROGRAM_EXECUTABLE, "the program {}",
               status_ == CL_BUILD_ERROR ? "failed to build" : "has not been built or linked");
@@ -261,6 +261,7 @@ cl_int Program::attach_kernel(std::string_view name, std::shared_ptr<const Kerne
   if (index == names.size())
     return fail(CL_INVALID_KERNEL_NAME, "the program has no kernel '{}'; the nearest is '{}'", name,
                 nearest_spelling(name, names));
+  loaded_.resize(names.size());
   if (!loaded_[index]) {
     auto loaded = KernelCode::load(binary_->kernels[index]);
     if (!loaded)
@@ -276,6 +277,11 @@ cl_int Program::attach_kernel(std::string_view name, std::shared_ptr<const Kerne
 void Program::detach_kernel() {
   const std::lock_guard lock(mutex_);
   --attached_kernels_;
+}
+
+bool Program::shows_argument_info() const {
+  const std::lock_guard lock(mutex_);
+  return !source || options_.find("-cl-kernel-arg-info") != std::string::npos;
 }
 
 std::string Program::saved_binary() const {

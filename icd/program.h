@@ -32,6 +32,9 @@ public:
                                      std::shared_ptr<const KernelCode>& code);
   void detach_kernel();
 
+  /// The specification withholds it from source built without -cl-kernel-arg-info.
+  bool shows_argument_info() const;
+
   /// Empty when there is no binary.
   std::string saved_binary() const;
   cl_int build_info(cl_program_build_info name, const Reply& reply) const;

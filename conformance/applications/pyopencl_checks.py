@@ -44,7 +44,7 @@ def check_reduction() -> None:
         assert cla.sum(on_device).get() == whole.sum()
         assert cla.max(on_device).get() == whole.max()
         squares = reduction.ReductionKernel(
-            queue.context, np.float64, "0", "a + b", "x[i] * x[i]", "global double *x"
+            queue.context, np.float64, "0", "a + b", "x[i] * x[i]", "double *x"
         )
         assert_allclose(squares(cla.to_device(queue, real)).get(), real @ real, rtol=1e-12)
 

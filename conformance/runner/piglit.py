@@ -48,7 +48,7 @@ def profile_tests(piglit: Path) -> Iterator[Test]:
         else:
             command = [str(piglit / "bin" / options["command"][0]), *options["command"][1:]]
         name = entry.attrib["name"].replace("@", "/").replace(" ", "-")
-        yield Test(f"piglit/{name}", "piglit", command, judge, {"PIGLIT_SOURCE_DIR": str(piglit)})
+        yield Test(f"piglit/{name}", "piglit", command, judge, data=ROOT / "piglit_data")
 
 
 def case_tests(piglit: Path) -> Iterator[Test]:
