@@ -44,4 +44,10 @@ add_subdirectory(builtins)
 taiga_tests(frontend_test SOURCES frontend_test.cpp USES taiga_frontend)
 if(BUILD_TESTING)
   add_dependencies(frontend_test taiga_builtins)
+
+  find_package(OpenCL REQUIRED)
+  taiga_tests(frontend_results_test SOURCES results_test.cpp USES OpenCL::OpenCL fmt::fmt)
+  target_compile_definitions(frontend_results_test PRIVATE
+    CL_TARGET_OPENCL_VERSION=110 TAIGA_LIBRARY="$<TARGET_FILE:taiga_icd>")
+  add_dependencies(frontend_results_test taiga_icd)
 endif()

@@ -40,6 +40,8 @@ llvm::Value* bind(llvm::CallInst& call, const il::Metadata& metadata, const Targ
   if (name == "__translate_sampler_initializer" || name == "__il_sampler_bits")
     return ir.CreateBitOrPointerCast(call.getArgOperand(0), call.getType());
 
+  if (name == "__il_has_fma") return ir.getInt1(target.has_fp64);
+
   const auto& required = metadata.required_group_size;
   const std::uint32_t largest =
       required[0] != 0 ? std::ranges::max(required) : target.max_group_size;

@@ -104,12 +104,7 @@ Scalars Emitter::image_call(const llvm::CallInst& call, std::string_view name) {
   if (argument == nullptr) return refuse("an image cannot be chosen at run time");
   const il::Argument& image = metadata_.arguments[argument->getArgNo()];
   if (name == "image_order") return {from_word(constant_word(1, image.offset + 16))};
-  if (name == "image_shape") {
-    Words shape;
-    for (std::uint32_t byte = 0; byte < 16; byte += 4)
-      shape.push_back(constant_word(1, image.offset + byte));
-    return from_words(shape, call.getType());
-  }
+  if (name == "image_shape") return from_words(constant_words(1, image.offset, 16), call.getType());
 
   const bool stores = name == "image_store";
   il_.declare(stores ? Opcode::dcl_uav : Opcode::dcl_resource,

@@ -177,9 +177,7 @@ Scalars Emitter::constant_value(const llvm::Constant& constant) {
 
 Scalars Emitter::argument_value(const llvm::Argument& argument) {
   const il::Argument& description = metadata_.arguments[argument.getArgNo()];
-  Words all;
-  for (unsigned byte = 0; byte < layout_.getTypeStoreSize(argument.getType()); byte += 4)
-    all.push_back(constant_word(1, description.offset + byte));
+  Words all = constant_words(1, description.offset, layout_.getTypeStoreSize(argument.getType()));
   if (description.kind == il::ArgumentKind::local_pointer)
     all[0] = il_.op(Opcode::iadd, {all[0], plan_.local_bias});
   return from_words(all, argument.getType());

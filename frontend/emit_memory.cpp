@@ -126,7 +126,25 @@ il::Controls Emitter::memory_controls(const Access& access, std::uint32_t bytes)
   return controls;
 }
 
+/// At a fixed offset, a __constant argument is an ALU operand and needs no fetch.
+std::optional<Words> Emitter::read_constant_buffer(const llvm::LoadInst& load) {
+  constexpr std::uint32_t last_buffer = 14, buffer_bytes = 4096 * 16;
+  if (load.getPointerAddressSpace() != constant_space || load.getType()->isAggregateType())
+    return std::nullopt;
+  const AddressParts parts = split_address(load.getPointerOperand(), function_);
+  const auto* pointer = llvm::dyn_cast<llvm::Argument>(parts.base);
+  const std::uint32_t bytes = layout_.getTypeStoreSize(load.getType());
+  if (pointer == nullptr || !parts.terms.empty() || parts.constant % 4 != 0 ||
+      std::uint64_t{parts.constant} + bytes > buffer_bytes)
+    return std::nullopt;
+  std::uint32_t& buffer = metadata_.arguments[pointer->getArgNo()].constant_buffer;
+  if (buffer == 0 && next_constant_buffer_ > last_buffer) return std::nullopt;
+  if (buffer == 0) buffer = next_constant_buffer_++;
+  return constant_words(buffer, parts.constant, bytes);
+}
+
 Scalars Emitter::load(const llvm::LoadInst& load) {
+  if (const auto words = read_constant_buffer(load)) return from_words(*words, load.getType());
   const Access access = begin_access(load, load.getPointerOperand());
   if (access.space == private_space && plan_.arrays[access.array].bytes == 0)
     return zeros(load.getType());

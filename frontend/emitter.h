@@ -82,6 +82,7 @@ private:
   Access begin_access(const llvm::Instruction& instruction, const llvm::Value* pointer);
   std::vector<Piece> pieces(const Access& access, Piece whole, llvm::Align alignment) const;
   Scalars load(const llvm::LoadInst& load);
+  std::optional<Words> read_constant_buffer(const llvm::LoadInst& load);
   Scalars load_part(const Access& access, llvm::Type* type, std::uint32_t offset,
                     llvm::Align alignment);
   ArrayPlace place_in_array(const Access& access, Piece piece);
@@ -105,6 +106,13 @@ private:
     return {il::RegisterKind::constant_buffer, buffer, byte / 4 % 4, byte / 16};
   }
 
+  static Words constant_words(unsigned buffer, std::uint32_t first_byte, std::uint32_t bytes) {
+    Words words;
+    for (std::uint32_t byte = 0; byte < bytes; byte += 4)
+      words.push_back(constant_word(buffer, first_byte + byte));
+    return words;
+  }
+
   llvm::Function& function_;
   const llvm::DataLayout& layout_;
   const Target& target_;
@@ -116,6 +124,7 @@ private:
   llvm::DenseMap<const llvm::BasicBlock*, Word> conditions_;
   llvm::DenseMap<const llvm::BasicBlock*, std::uint32_t> block_numbers_;
   Word next_block_ = il_.fresh(1)[0];
+  std::uint32_t next_constant_buffer_ = 2;
   std::vector<std::string> files_;
   const llvm::Instruction* current_ = nullptr;
   MaybeError error_;

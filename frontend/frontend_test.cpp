@@ -1,4 +1,4 @@
-// The shape of the IL, the metadata and the messages. kernels_test.cpp checks results.
+// The shape of the IL, the metadata and the messages. results_test.cpp checks results.
 #include "frontend/frontend.h"
 
 #include "il/text.h"
@@ -99,6 +99,12 @@ TEST(Emitter, CachesOnlyLoadsThatNoStoreCanReach) {
                   "_cached"),
               cached)
         << arguments;
+}
+
+TEST(Emitter, FixedOffsetsInConstantArgumentsNeedNoFetch) {
+  const auto program = only_kernel("kernel void k(global int* o, constant int* c) { *o = c[6]; }");
+  EXPECT_TRUE(has(program, "cb2[1].z"));
+  EXPECT_EQ(program.metadata->arguments[1].constant_buffer, 2U);
 }
 
 TEST(Emitter, LibraryCodeTakesTheLineOfItsCall) {

@@ -121,9 +121,22 @@ template <class Manager = FunctionPassManager, class... Passes> Manager sequence
   return manager;
 }
 
-template <class... Passes> auto each_loop(bool memory_ssa, Passes... passes) {
-  return createFunctionToLoopPassAdaptor(sequence<LoopPassManager>(std::move(passes)...),
-                                         memory_ssa);
+/// LLVM's loop passes take time that grows with the square of the number of loops.
+struct UnlessManyLoops : PassInfoMixin<UnlessManyLoops> {
+  FunctionPassManager passes;
+
+  PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
+    constexpr std::size_t most_loops = 500;
+    if (analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder().size() > most_loops)
+      return PreservedAnalyses::all();
+    return passes.run(function, analyses);
+  }
+};
+
+template <class... Passes> UnlessManyLoops each_loop(bool memory_ssa, Passes... passes) {
+  return {{},
+          sequence(createFunctionToLoopPassAdaptor(sequence<LoopPassManager>(std::move(passes)...),
+                                                   memory_ssa))};
 }
 
 SROAPass promote() { return {SROAOptions::ModifyCFG}; }
@@ -146,8 +159,9 @@ MaybeError optimize(Unit& unit) {
                ReassociatePass(), each_loop(true, LoopRotatePass(), hoist()), SimplifyCFGPass(),
                each_loop(false, IndVarSimplifyPass(), LoopDeletionPass(), LoopFullUnrollPass()),
                promote(), GVNPass(GVNOptions().setPRE(false)), SCCPPass(), combine(),
-               CorrelatedValuePropagationPass(), DSEPass(), LoopUnrollPass(), promote(),
-               each_loop(true, hoist()), ADCEPass(), SimplifyCFGPass(), combine()),
+               CorrelatedValuePropagationPass(), DSEPass(),
+               UnlessManyLoops{{}, sequence(LoopUnrollPass())}, promote(), each_loop(true, hoist()),
+               ADCEPass(), SimplifyCFGPass(), combine()),
       unit.module);
 }
 

@@ -41,6 +41,9 @@ PURE float __il_unpack1(uint);
 PURE float __il_unpack2(uint);
 PURE float __il_unpack3(uint);
 
+// bind_launch.cpp makes this a constant.
+PURE bool __il_has_fma(void);
+
 // Registers, and statements that emit_calls.cpp knows by name. Those for images are in images.cl.
 PURE uint3 __il_local_id(void);
 PURE uint3 __il_group_id(void);

@@ -35,12 +35,14 @@ BUILTIN float log10(float x) {
   return bits * high + bits * low;
 }
 
+// Adding this rounds to an integer n, and leaves the exponent field of 2^n in the low bits.
+#define EXPONENT_ROUNDER (0x1.8p23f + 127)
+
 // base^x as 2^n * base^r. The logarithm of 2 comes in two parts, the first so short that its
 // product with n is exact.
 INLINE float exponential(float x, float log2_base, float log_two_high, float log_two_low) {
-  const float rounder = 0x1.8p23f + 127;
-  const float biased = clamp(x * log2_base, -126.0f, 127.0f) + rounder;
-  const float n = biased - rounder;
+  const float biased = clamp(x * log2_base, -126.0f, 127.0f) + EXPONENT_ROUNDER;
+  const float n = biased - EXPONENT_ROUNDER;
   const float r = mad(-n, log_two_low, mad(-n, log_two_high, x));
   return exp2(r * log2_base) * as_float(as_uint(biased) << 23);
 }
@@ -127,3 +129,56 @@ TGAMMA(double, 21, 8, 200)
 #define SMOOTHSTEP(T)                                                                              \
   BUILTIN T smoothstep(double low, double high, T x) { return smoothstep((T)low, (T)high, x); }
 VECTOR_WIDTHS(SMOOTHSTEP, double)
+
+// With a fused multiply-add, three parts of pi/2 reduce all but huge arguments.
+INLINE float sine(float x, uint quarter_turns) {
+  const float odd[] = {1, -1. / 6, 1. / 120, -1. / 5040, 1. / 362880};
+  const float even[] = {1, -1. / 2, 1. / 24, -1. / 720, 1. / 40320};
+  const float biased = mad(x, M_2_PI_F, 0x1.8p23f), n = biased - 0x1.8p23f;
+  const float r = fma(-n, 0x1.846988p-48f, fma(-n, 0x1.4442d0p-24f, fma(-n, 0x1.921fb4p+0f, x)));
+  const uint quadrant = as_uint(biased) + quarter_turns;
+  const float cosine = POLYNOMIAL(float, r* r, even, 5), sine = r * POLYNOMIAL(float, r* r, odd, 5);
+  return as_float(as_uint(quadrant & 1 ? cosine : sine) ^ (quadrant & 2) << 30);
+}
+BUILTIN float libclc_sin(float);
+BUILTIN float libclc_cos(float);
+SYNONYM(sin, __il_has_fma() && fabs(x) < 0x1p16f ? sine(x, 0) : libclc_sin(x))
+SYNONYM(cos, __il_has_fma() && fabs(x) < 0x1p16f ? sine(x, 1) : libclc_cos(x))
+
+// log2 of a normal number as a sum of two floats, from the series of atanh((m - 1) / (m + 1)).
+INLINE float2 long_log2(float x) {
+  const double factor = 2 / M_LN2;
+  const float series[] = {factor / 3, factor / 5, factor / 7, factor / 9, factor / 11};
+  const int exponent = (as_int(x) - as_int(M_SQRT1_2_F)) >> 23;
+  const float f = as_float(as_uint(x) - ((uint)exponent << 23)) - 1,
+              reciprocal = __il_div(1, f + 2);
+  const float s = f * reciprocal, s_low = reciprocal * fma(-s, f, mad(-2, s, f)), square = s * s;
+  const float head = (float)factor * s;
+  const float errors = fma((float)factor, s, -head) + (float)(factor - (float)factor) * s +
+                       s_low * mad(square, (float)factor, (float)factor);
+  const float tail = fma(s * square, POLYNOMIAL(float, square, series, 5), errors);
+  const float high = exponent + head;
+  return (float2)(high, exponent - high + head + tail);
+}
+
+BUILTIN float libclc_powr(float, float);
+BUILTIN float powr(float x, float y) {
+  if (!__il_has_fma()) return libclc_powr(x, y);
+  const float2 bits = long_log2(x);
+  const float high = y * bits.x, low = fma(y, bits.y, fma(y, bits.x, -high));
+  const float biased = clamp(high + low, -126.0f, 127.0f) + EXPONENT_ROUNDER;
+  const float precise =
+      exp2(high - (biased - EXPONENT_ROUNDER) + low) * as_float(as_uint(biased) << 23);
+  // The plain formula has the right answer for every special case.
+  const float rough = y * log2(x);
+  return fabs(rough) < 200 ? precise : exp2(rough);
+}
+
+BUILTIN float pow(float x, float y) {
+  const float size = fabs(x) == 1 && y == y ? 1 : powr(fabs(x), y);
+  const bool is_whole = y == trunc(y), is_odd = is_whole && y / 2 != trunc(y / 2);
+  const float result = x < 0 && x != -INFINITY && !is_whole ? NAN
+                       : is_odd                             ? copysign(size, x)
+                                                            : size;
+  return x == 1 || y == 0 ? 1 : result;
+}

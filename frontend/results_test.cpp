@@ -1,0 +1,207 @@
+// Runs kernels through the public API, and compares with the host's arithmetic.
+#include "icd/api_fixture.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <fmt/core.h>
+#include <random>
+
+namespace taiga::frontend {
+namespace {
+
+using U64 = std::uint64_t;
+using I64 = std::int64_t;
+using U128 = unsigned __int128;
+
+class Results : public icd::Api {
+protected:
+  /// Runs the body, with x and y as inputs, and gives back r.
+  template <class T>
+  std::vector<T> run(const char* type, std::string_view body, const std::vector<T>& xs,
+                     const std::vector<T>& ys) {
+    const auto upload = [&](const std::vector<T>& values) {
+      std::vector<int> words(values.size() * sizeof(T) / sizeof(int));
+      std::memcpy(words.data(), values.data(), values.size() * sizeof(T));
+      return buffer(words);
+    };
+    const std::string source =
+        fmt::format("#pragma OPENCL EXTENSION cl_khr_fp64 : enable\n"
+                    "kernel void k(global {0}* xs, global {0}* ys) {{ size_t i = get_global_id(0);"
+                    "{0} x = xs[i], y = ys[i], r = 0; {1}; xs[i] = r; }}",
+                    type, body);
+    cl_kernel kernel = build(source.c_str());
+    cl_mem out = upload(xs);
+    set_arguments(kernel, out, upload(ys));
+    EXPECT_EQ(launch(kernel, xs.size()), CL_SUCCESS);
+    std::vector<T> results(xs.size());
+    std::memcpy(results.data(), read(out).data(), results.size() * sizeof(T));
+    return results;
+  }
+
+  /// Of every length, and with long runs of ones.
+  std::vector<U64> integers() {
+    std::vector<U64> values(1024);
+    for (U64& value : values) {
+      const U64 bits = random() % 4 == 0 ? ~U64{0} : random();
+      value = bits >> random() % 64 ^ (random() % 4 == 0 ? ~U64{0} : 0);
+    }
+    return values;
+  }
+
+  struct Function {
+    const char* call;
+    long double (*reference)(long double, long double);
+    double ulps; ///< From the specification's table.
+    double x_from, x_to, y_from = 0, y_to = 0;
+  };
+
+  template <class T> void check_accuracy(const char* type, const Function& function) {
+    const auto uniform = [&](double from, double to) {
+      std::vector<T> values(8192);
+      for (T& value : values)
+        value = std::uniform_real_distribution(from, to)(random);
+      return values;
+    };
+    const auto xs = uniform(function.x_from, function.x_to),
+               ys = uniform(function.y_from, function.y_to);
+    const auto results = run(type, std::string("r = ") + function.call, xs, ys);
+    for (std::size_t i = 0; i < xs.size(); ++i) {
+      const long double exact = function.reference(xs[i], ys[i]);
+      if (std::abs(exact) < 2 * std::numeric_limits<T>::min() || results[i] == T(exact)) continue;
+      const long double ulp =
+          std::ldexp(1.0L, std::ilogb(exact) + 1 - std::numeric_limits<T>::digits);
+      ASSERT_LE(std::abs(results[i] - exact) / ulp, function.ulps)
+          << type << ' ' << function.call << " at " << xs[i] << ", " << ys[i];
+    }
+  }
+
+  std::mt19937_64 random{1};
+};
+
+// The same text is OpenCL C and C++.
+#define BOTH(...)                                                                                  \
+  {#__VA_ARGS__, [](ulong x, [[maybe_unused]] ulong y) {                                           \
+     ulong r = 0;                                                                                  \
+     __VA_ARGS__;                                                                                  \
+     return r;                                                                                     \
+   }}
+#define HOST(...) [](U64 x, [[maybe_unused]] U64 y) -> U64 { return __VA_ARGS__; }
+
+TEST_F(Results, IntegersAndMemoryMatchTheHost) {
+  const std::pair<const char*, U64 (*)(U64, U64)> cases[] = {
+    BOTH(r = y ? x / y ^ x % y << 1 : 0),
+    BOTH(r = y + 1 > 1 ? (long)x / (long)y ^ (long)x % (long)y : 0),
+    BOTH(r = x / 7 + x % 1000000007 + (long)x / 10 + (long)x % -9 + (long)x / 64),
+    BOTH(r = (uint)x / 7 ^ (int)x / 7 ^ (int)y % 16 ^ (short)x / -3 ^ (ushort)y % 100),
+    BOTH(r = (x << (y & 63)) + (x >> (y >> 6 & 63)) + ((long)x >> (y >> 12 & 63))),
+    BOTH(r = (x < y) + 2 * ((long)x <= (long)y) + 4 * ((short)x > (short)y) + (x - y) * 8),
+    BOTH(r = (long)(float)(long)(x >> 1) ^ (ulong)((float)y / 2) ^ (long)((double)(long)x / 3)),
+    BOTH(r = (ulong)((double)x * 0.75) + (int)((double)(int)y / 3) + (uint)(double)(uint)x),
+    BOTH(r = __builtin_bswap64(x) ^ __builtin_bswap16(y) ^ __builtin_bitreverse32(y)),
+    BOTH(unsigned _BitInt(97) a = x, b = y; r = ((a * b + (a << (y % 97))) >> (x % 97)) / (b | 1)),
+    BOTH(_BitInt(19) a = x, b = y >> 3; r = (a < b ? a >> 2 : b) / 5),
+    BOTH(char a[21]; for (int k = 0; k < 21; ++k) a[k] = k * 9; a[x % 21] = 1; r = a[y % 21]),
+    BOTH(struct __attribute__((packed)) {
+      char c;
+      long l;
+      short s;
+    } a[5] = {};
+         a[x % 5].l = y; a[y % 5].s = -2; r = a[y % 5].l + a[x % 5].s + a[x % 3].c),
+    BOTH(
+        struct { int v[99]; } a = {{1, 2}}, b = {{3}}; a.v[x % 4] = 7; if (y & 1) b = a;
+        r = b.v[y % 3]),
+    BOTH(uint big[5000]; for (uint k = 0; k < 5000; ++k) big[k] = k * x; r = big[y % 5000]),
+    {"r = mul_hi(x, y)", HOST(U128{x} * y >> 64)},
+    {"r = clz(x) + 100 * popcnt(y) + 10000 * clz((uchar)x)",
+     HOST(std::countl_zero(x) + 100 * std::popcount(y) +
+          10000 * std::countl_zero(std::uint8_t(x)))},
+    {"r = rotate(x, y) ^ rotate((uint)x, (uint)y)",
+     HOST(std::rotl(x, y % 64) ^ std::rotl(std::uint32_t(x), y % 32))},
+    {"r = amd_bitalign((uint)(x >> 32), (uint)x, (uint)y)", HOST(x >> y % 32 & 0xffffffff)},
+    {"r = amd_bytealign((uint2)(x >> 32), (uint2)x, (uint2)y).y",
+     HOST(x >> y % 4 * 8 & 0xffffffff)},
+    {"r = amd_pack((float4)(amd_unpack0((uint)x), amd_unpack1((uint)x), amd_unpack2((uint)x), "
+     "amd_unpack3((uint)x)))",
+     HOST(x & 0xffffffff)},
+    {"r = amd_sad((uint)x & 0xff00, (uint)y & 0xff00, 5U)",
+     HOST(std::abs(I64(x >> 8 & 255) - I64(y >> 8 & 255)) + 5)},
+    {"r = as_uint(-as_float((uint)x))", HOST(std::uint32_t(x) ^ 0x80000000)},
+  };
+  const auto xs = integers(), ys = integers();
+  for (const auto& [body, host] : cases) {
+    const auto results = run("ulong", body, xs, ys);
+    for (std::size_t i = 0; i < xs.size(); ++i)
+      if (results[i] != host(xs[i], ys[i])) {
+        ADD_FAILURE() << body << " gives " << results[i] << " at " << xs[i] << ", " << ys[i];
+        break;
+      }
+  }
+}
+
+#define CALL(...)                                                                                  \
+  #__VA_ARGS__, [](long double x, [[maybe_unused]] long double y) { return std::__VA_ARGS__; }
+
+TEST_F(Results, OwnMathsKeepsItsErrorBounds) {
+  for (const Function& function : std::vector<Function>{
+           {CALL(exp(x)), 3, -90, 90},
+           {"exp10(x)", [](long double x, long double) { return std::pow(10, x); }, 3, -39, 39},
+           {CALL(log(x)), 3, 0.5, 2},
+           {CALL(log10(x)), 3, 0, 9},
+           {CALL(sin(x)), 4, -7, 7},
+           {CALL(sin(x)), 4, -1e5, 1e5},
+           {CALL(cos(x)), 4, -1e5, 1e5},
+           {CALL(pow(x, y)), 16, 0.6, 1.5, -260, 260},
+           {CALL(pow(x, y)), 16, 0, 1000, -13, 13},
+           {CALL(erfc(x)), 16, -4, 11},
+           {CALL(tgamma(x)), 16, -40, 36},
+           {"x / y", [](long double x, long double y) { return x / y; }, 2.5, 1, 3e38, 1e37, 3e38},
+       })
+    check_accuracy<float>("float", function);
+  for (const Function& function : std::vector<Function>{
+           {CALL(tgamma(x)), 16, -12, 12},
+           {CALL(tgamma(x)), 16, -180, 175},
+           {CALL(sinh(x)), 4, -800, 800},
+           {CALL(cosh(x)), 4, -1e300, 1e300},
+           {CALL(sin(x)), 4, -1e200, 1e200},
+           {CALL(floor(x)), 0, -9, 9},
+           {CALL(ceil(x)), 0, -1e16, 1e16},
+           {CALL(round(x)), 0, -3e15, 3e15},
+       })
+    check_accuracy<double>("double", function);
+}
+
+TEST_F(Results, LdexpKeepsNan) {
+  for (const double result : run<double>("double", "r = ldexp(x, (int)y)", {NAN, NAN}, {1e9, -1e9}))
+    EXPECT_TRUE(std::isnan(result));
+}
+
+TEST_F(Results, RestrictDoesNotHideOtherWorkItemsAcrossABarrier) {
+  cl_kernel kernel = build(R"(__attribute__((reqd_work_group_size(2, 1, 1)))
+      kernel void k(global int* restrict x) {
+        int before = x[0];
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        if (get_local_id(0) == 1) x[0] = 9;
+        barrier(CLK_GLOBAL_MEM_FENCE);
+        x[1 + get_local_id(0)] = x[0] - before;
+      })");
+  cl_mem out = buffer({4, 0, 0});
+  set_arguments(kernel, out);
+  const std::size_t two = 2;
+  clEnqueueNDRangeKernel(queue, kernel, 1, nullptr, &two, &two, 0, nullptr, nullptr);
+  EXPECT_EQ(read(out), (std::vector{9, 5, 5}));
+}
+
+TEST_F(Results, EveryLaneGetsALockInTurn) {
+  cl_kernel kernel = build(R"(kernel void k(volatile global int* x) {
+        for (bool done = false; !done;)
+          if (atomic_xchg(x, 1) == 0) { x[1] += 1; done = true; atomic_xchg(x, 0); }
+      })");
+  cl_mem out = buffer({0, 0});
+  set_arguments(kernel, out);
+  launch(kernel, 64);
+  EXPECT_EQ(read(out)[1], 64);
+}
+
+} // namespace
+} // namespace taiga::frontend
