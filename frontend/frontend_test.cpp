@@ -184,6 +184,7 @@ TEST(Language, AcceptsWhatVendorsCompilersDid) {
            "s.v = sqrt(s.v); return s; } kernel void k(global S* o) { *o = sqrt(*o); }",
            "int a(int x[sizeof(1.0) == 4 ? 1 : -1]); double2 b(int x[sizeof(1.0) == 8 ? 1 : -1]);"
            "kernel void k(global float* o) { *o = !o[1] && o[2]; }",
+           "int popcnt(ulong x) { return 1; } kernel void k(global int* o) { *o = popcnt(2); }",
            "#if defined(__NVPTX__) || defined(cl_khr_fp16) || __OPENCL_VERSION__ != 110\n#error\n"
            "#endif\nkernel void k() {}",
        })

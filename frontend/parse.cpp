@@ -8,6 +8,7 @@
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
+#include <clang/Sema/Lookup.h>
 #include <clang/Sema/Sema.h>
 #include <fmt/format.h>
 #include <llvm/IR/Module.h>
@@ -137,6 +138,17 @@ private:
   clang::LangOptions& language_;
 };
 
+/// cl_amd_popcnt. A declaration in the prelude would clash with programs that define their own.
+class PopcntAlias : public clang::ExternalSemaSource {
+  bool LookupUnqualified(clang::LookupResult& result, clang::Scope* scope) override {
+    const clang::IdentifierInfo* name = result.getLookupName().getAsIdentifierInfo();
+    if (name == nullptr || !name->isStr("popcnt") || result.isForRedeclaration()) return false;
+    clang::Sema& sema = result.getSema();
+    result.setLookupName(sema.getPreprocessor().getIdentifierInfo("popcount"));
+    return sema.LookupName(result, scope, true);
+  }
+};
+
 /// Clang's own EmitLLVMOnlyAction would link all of LLVM's code generators into the helper.
 class Generate : public clang::ASTFrontendAction {
 public:
@@ -158,6 +170,7 @@ private:
   void ExecuteAction() override {
     clang::CompilerInstance& clang = getCompilerInstance();
     clang.createSema(clang::TU_Complete, nullptr);
+    clang.getSema().addExternalSource(new PopcntAlias);
     for (const std::string& extension : options_.target.extensions) {
       clang.getSema().getOpenCLOptions().support(extension);
       clang.getSema().getOpenCLOptions().acceptsPragma(extension);

@@ -4,9 +4,6 @@
 #define MAD_HI(T) BUILTIN T mad_hi(T a, T b, T c) { return mul_hi(a, b) + c; }
 INTEGER_TYPES(ALL_WIDTHS, MAD_HI)
 
-#define POPCNT(T) BUILTIN T popcnt(T a) { return popcount(a); }
-INTEGER_TYPES(ALL_WIDTHS, POPCNT)
-
 BUILTIN uint mul24(uint a, uint b) { return __il_umul24(a, b); }
 BUILTIN uint mad24(uint a, uint b, uint c) { return __il_umad24(a, b, c); }
 

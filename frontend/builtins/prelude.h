@@ -1,14 +1,23 @@
 // Read before every OpenCL C source: what Clang's own declarations lack.
 #pragma clang system_header
 
+// cl_amd_printf.
 #if __OPENCL_C_VERSION__ < CL_VERSION_1_2
 int printf(__constant const char* __format, ...) __attribute__((__format__(__printf__, 1, 2)));
 #endif
 
-#define __ONE(T) T __attribute__((__overloadable__, __const__)) popcnt(T);
-#define __WIDTHS(T) __ONE(T) __ONE(T##2) __ONE(T##3) __ONE(T##4) __ONE(T##8) __ONE(T##16)
-#define __SIGNS(T) __WIDTHS(T) __WIDTHS(u##T)
-__SIGNS(char) __SIGNS(short) __SIGNS(int) __SIGNS(long)
-#undef __ONE
-#undef __WIDTHS
-#undef __SIGNS
+// cl_amd_media_ops.
+#define __MEDIA __attribute__((__overloadable__, __const__))
+#define __WIDTH(U, F)                                                                              \
+  __MEDIA U amd_bitalign(U, U, U), amd_bytealign(U, U, U), amd_lerp(U, U, U);                      \
+  __MEDIA U amd_sad(U, U, U), amd_sadhi(U, U, U);                                                  \
+  __MEDIA F amd_unpack0(U), amd_unpack1(U), amd_unpack2(U), amd_unpack3(U);
+__WIDTH(uint, float)
+__WIDTH(uint2, float2)
+__WIDTH(uint3, float3)
+__WIDTH(uint4, float4)
+__WIDTH(uint8, float8)
+__WIDTH(uint16, float16)
+__MEDIA uint amd_sad4(uint4, uint4, uint), amd_pack(float4);
+#undef __WIDTH
+#undef __MEDIA
