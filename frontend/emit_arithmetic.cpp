@@ -73,7 +73,7 @@ std::string name_of(const Instruction& instruction) {
 }
 
 std::string unsupported(const Instruction& instruction) {
-  return "the operation '" + name_of(instruction) + "' is not supported for this type";
+  return "the operation '" + name_of(instruction) + "' is not supported";
 }
 
 } // namespace

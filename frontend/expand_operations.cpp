@@ -165,7 +165,7 @@ private:
     const unsigned float_bits = width(to_float ? &instruction_ : operand(0));
     const unsigned integer_bits = width(to_float ? operand(0) : &instruction_);
     const unsigned rounded = PowerOf2Ceil(std::max(integer_bits, 32U));
-    if (rounded > 64 || (rounded == 32 && float_bits == 32)) return nullptr;
+    if (rounded > 128 || (rounded == 32 && float_bits == 32)) return nullptr;
     const std::string integer = (is_signed ? "i" : "u") + std::to_string(rounded);
     const std::string real = "f" + std::to_string(float_bits);
     return each_element([&](const Operands& in) {

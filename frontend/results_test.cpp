@@ -1,6 +1,7 @@
 // Runs kernels through the public API, and compares with the host's arithmetic.
 #include "icd/api_fixture.h"
 
+#include <array>
 #include <bit>
 #include <cmath>
 #include <cstring>
@@ -100,6 +101,8 @@ TEST_F(Results, IntegersAndMemoryMatchTheHost) {
     BOTH(r = (ulong)((double)x * 0.75) + (int)((double)(int)y / 3) + (uint)(double)(uint)x),
     BOTH(r = __builtin_bswap64(x) ^ __builtin_bswap16(y) ^ __builtin_bitreverse32(y)),
     BOTH(unsigned _BitInt(97) a = x, b = y; r = ((a * b + (a << (y % 97))) >> (x % 97)) / (b | 1)),
+    BOTH(_BitInt(128) a = (long)x; a *= y >> 2;
+         r = (_BitInt(128))(float)a / 3 >> 40 ^ (_BitInt(128))(double)a % 1000003),
     BOTH(_BitInt(19) a = x, b = y >> 3; r = (a < b ? a >> 2 : b) / 5),
     BOTH(char a[21]; for (int k = 0; k < 21; ++k) a[k] = k * 9; a[x % 21] = 1; r = a[y % 21]),
     BOTH(struct __attribute__((packed)) {
@@ -169,6 +172,56 @@ TEST_F(Results, OwnMathsKeepsItsErrorBounds) {
            {CALL(round(x)), 0, -3e15, 3e15},
        })
     check_accuracy<double>("double", function);
+}
+
+/// A block that mixes the state, then jumps by two of its bits. Targets past the end leave.
+struct RandomBlock {
+  std::uint32_t addend;
+  std::array<std::size_t, 4> targets;
+};
+
+std::uint32_t follow(const std::vector<RandomBlock>& blocks, std::uint32_t state) {
+  for (std::size_t at = 0, fuel = 200; at < blocks.size();) {
+    state = state * 33 + blocks[at].addend;
+    const std::size_t target = blocks[at].targets[state >> 13 & 3];
+    if (target <= at && --fuel == 0) return ~state;
+    at = target;
+  }
+  return state;
+}
+
+std::string as_gotos(const std::vector<RandomBlock>& blocks) {
+  std::string text = "uint fuel = 200;";
+  for (std::size_t at = 0; at < blocks.size(); ++at) {
+    text += fmt::format("b{}: x = x * 33 + {}U; switch (x >> 13 & 3) {{", at, blocks[at].addend);
+    for (std::size_t way = 0; const std::size_t target : blocks[at].targets)
+      text += fmt::format("case {}: {} goto b{};", way++,
+                          target <= at ? "if (--fuel == 0) { xs[i] = ~x; return; }" : "",
+                          std::min(target, blocks.size()));
+    text += "}";
+  }
+  return text + fmt::format("b{}: r = x", blocks.size());
+}
+
+TEST_F(Results, RandomGotosMatchTheHost) {
+  std::vector<std::uint32_t> states(256);
+  for (std::uint32_t& state : states)
+    state = random();
+  for (int round = 0; round < 40; ++round) {
+    // The long ones are chains with exits, which nest too deeply to stay nested.
+    const bool is_chain = round % 20 == 0;
+    std::vector<RandomBlock> blocks(is_chain ? 90 : 2 + random() % 14);
+    for (std::size_t at = 0; at < blocks.size(); ++at) {
+      blocks[at].addend = random();
+      for (std::size_t& target : blocks[at].targets)
+        target = random() % (is_chain ? 8 : 2) != 0 ? at + 1
+                 : is_chain                         ? (at > 80 ? 3 : blocks.size() - 1)
+                                                    : random() % (blocks.size() + 1);
+    }
+    const auto results = run("uint", as_gotos(blocks), states, states);
+    for (std::size_t i = 0; i < states.size(); ++i)
+      ASSERT_EQ(results[i], follow(blocks, states[i])) << as_gotos(blocks);
+  }
 }
 
 TEST_F(Results, LdexpKeepsNan) {

@@ -115,3 +115,26 @@ ulong __taiga_divide_u64(ulong dividend, ulong divisor) {
   }
   return quotient;
 }
+
+// Clang's `long long` has 128 bits, and code that was ported from C uses it.
+typedef unsigned long long uwide;
+#define WIDE_CONVERSIONS(T, NAME, POWER_OF_TWO, TRUNCATE)                                          \
+  T __taiga_u128_to_##NAME(uwide n) {                                                              \
+    const uint excess = 64 - __builtin_clzg((ulong)(n >> 64), 64);                                 \
+    const uwide top = n << (64 - excess);                                                          \
+    return __taiga_u64_to_##NAME((ulong)(top >> 64) | ((ulong)top != 0)) * POWER_OF_TWO;           \
+  }                                                                                                \
+  T __taiga_i128_to_##NAME(long long n) {                                                          \
+    const T size = __taiga_u128_to_##NAME(n < 0 ? -(uwide)n : n);                                  \
+    return n < 0 ? -size : size;                                                                   \
+  }                                                                                                \
+  uwide __taiga_##NAME##_to_u128(T x) {                                                            \
+    const T high = TRUNCATE(x * 0x1p-64f);                                                         \
+    return (uwide)__taiga_##NAME##_to_u64(high) << 64 | __taiga_##NAME##_to_u64(x - high * 0x1p64f); \
+  }                                                                                                \
+  long long __taiga_##NAME##_to_i128(T x) {                                                        \
+    const uwide size = __taiga_##NAME##_to_u128(x < 0 ? -x : x);                                   \
+    return x < 0 ? -size : size;                                                                   \
+  }
+WIDE_CONVERSIONS(float, f32, as_float((127 + excess) << 23), __builtin_truncf)
+WIDE_CONVERSIONS(double, f64, as_double((1023UL + excess) << 52), __taiga_trunc_f64)

@@ -1,6 +1,14 @@
 // Read before every OpenCL C source: what Clang's own declarations lack.
 #pragma clang system_header
 
+// The specification's aligned forms include one element.
+#define vloada_half vload_half
+#define vstorea_half vstore_half
+#define vstorea_half_rte vstore_half_rte
+#define vstorea_half_rtz vstore_half_rtz
+#define vstorea_half_rtp vstore_half_rtp
+#define vstorea_half_rtn vstore_half_rtn
+
 // cl_amd_printf.
 #if __OPENCL_C_VERSION__ < CL_VERSION_1_2
 int printf(__constant const char* __format, ...) __attribute__((__format__(__printf__, 1, 2)));
