@@ -16,4 +16,9 @@ taiga_interpreter(avx512 16 x86-64-v4 -mprefer-vector-width=512)
 set_target_properties(taiga_interpreter_baseline taiga_interpreter_avx512 PROPERTIES
   EXPORT_COMPILE_COMMANDS OFF)
 
-taiga_tests(device_tests USES taiga_device SOURCES llvm_kernels_test.cpp)
+add_subdirectory(jit)
+
+taiga_tests(device_tests USES taiga_device SOURCES engines_test.cpp llvm_kernels_test.cpp random_program.cpp)
+if(BUILD_TESTING)
+  add_dependencies(device_tests taiga-jit)
+endif()

@@ -97,9 +97,9 @@ struct Device::State {
     return variants.data();
   }
 
-  /// Memory of the device's own, with the spare dword that narrow gathers may read.
+  /// Memory of the device's own, with the spare dwords that the JIT's gathers may read.
   static std::span<std::byte> padded(std::vector<std::uint32_t>& storage, std::size_t dwords) {
-    storage.resize(dwords + 1);
+    storage.resize(dwords + 4);
     return std::as_writable_bytes(std::span(storage).first(dwords));
   }
 

@@ -38,7 +38,7 @@ isa::Provenance loop_provenance(const isa::Kernel& kernel, const Step* first) {
 } // namespace
 
 bool Dispatcher::Buffer::reserve(std::size_t wanted) {
-  // Narrow gathers read whole dwords, so there is always some room past the end.
+  // The JIT's gathers may read more than they use, so there is always some room past the end.
   wanted = (wanted + 127) / 64 * 64;
   if (wanted <= size) return true;
   bytes.reset(static_cast<std::byte*>(std::aligned_alloc(64, wanted)));

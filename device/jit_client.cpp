@@ -17,8 +17,8 @@ namespace {
 /// Interpreting this much takes a few milliseconds: a small part of what compiling will.
 constexpr std::uint64_t hot_steps = 200'000, hot_repeats_of_each_step = 500;
 
-/// One for the process, and never destroyed. LLVM must be idle when the process forks, or the child
-/// inherits its locks held, and when it exits, or its globals vanish under it. Both wait here.
+/// One for the process, and never destroyed, so the process may exit while it is at work. A fork
+/// waits for it, or the child would inherit LLVM half way through a change.
 class Compiler {
 public:
   static Compiler& instance() {
@@ -29,7 +29,6 @@ public:
   Result<jit::Compiled> compile(const jit::Request& request) {
     const std::scoped_lock lock(llvm_);
     const FloatMode mode(false);
-    if (exiting_) return Error{"the process is exiting"};
     if (entry_ == nullptr) {
       void* library =
           dlopen(installed_path(jit::library).c_str(), RTLD_LAZY | RTLD_LOCAL | RTLD_NODELETE);
@@ -38,7 +37,6 @@ public:
       if (entry_ == nullptr) return Error{fmt::format("cannot load the JIT: {}", dlerror())};
     }
     std::optional<Result<jit::Compiled>> result;
-    guard_exit();
     entry_(request, result);
     return std::move(*result);
   }
@@ -59,7 +57,6 @@ private:
   };
 
   Compiler() {
-    guard_exit();
     pthread_atfork([] { std::lock(instance().llvm_, instance().queue_mutex_); }, unlock_after_fork,
                    [] {
                      instance().serving_ = false;
@@ -70,16 +67,6 @@ private:
   static void unlock_after_fork() {
     instance().queue_mutex_.unlock();
     instance().llvm_.unlock();
-  }
-
-  /// Handlers run in reverse order, and LLVM registers destructors as it loads and as it first
-  /// uses each part. Registering again for the first compilations keeps this ahead of them.
-  void guard_exit() {
-    if (exit_guards_++ >= 16) return;
-    std::atexit([] {
-      instance().exiting_ = true;
-      const std::scoped_lock lock(instance().llvm_);
-    });
   }
 
   static void* serve(void* argument) {
@@ -99,8 +86,6 @@ private:
 
   std::mutex llvm_;
   jit::Compile* entry_ = nullptr;
-  unsigned exit_guards_ = 0;
-  std::atomic<bool> exiting_ = false;
 
   std::mutex queue_mutex_;
   std::deque<Job> queue_;

@@ -9,14 +9,13 @@ bool is_zero(const Plan& plan, Row row) {
   return is_constant(row) && plan.constants[row - constant_row] == Constant{};
 }
 
-/// Whether any lane that is active before the control step can be active after it.
+} // namespace
+
 bool lets_lanes_pass(const Plan& plan, const Step& step) {
   if (step.kind == StepKind::flip || step.kind == StepKind::loop_end || step.kind == StepKind::end)
     return false;
   return step.inputs == 0 || !is_zero(plan, step.in[0]);
 }
-
-} // namespace
 
 Liveness::Liveness(const Plan& plan) : plan_(plan) {
   std::uint32_t first = 0;
@@ -35,9 +34,8 @@ Liveness::Liveness(const Plan& plan) : plan_(plan) {
       if (control.kind == StepKind::loop_end)
         block.live_out |= blocks[block_of[control.target]].live_in;
       if (const auto later = resumption(index)) block.live_out |= blocks[*later].live_in;
-      step_back(control, block.live_out);
       RowSet live = block.live_out;
-      for (std::uint32_t step = block.control; step-- > block.first;)
+      for (std::uint32_t step = block.control + 1; step-- > block.first;)
         step_back(plan.steps[step], live);
       changed |= plan.has_loops && live != block.live_in;
       block.live_in = std::move(live);
@@ -75,7 +73,7 @@ void tidy(Plan& plan) {
   std::vector<bool> needed(plan.steps.size(), true);
   for (const Liveness::Block& block : liveness.blocks) {
     RowSet live = block.live_out;
-    for (std::uint32_t step = block.control; step-- > block.first;)
+    for (std::uint32_t step = block.control + 1; step-- > block.first;)
       needed[step] = Liveness::step_back(plan.steps[step], live);
   }
 

@@ -33,6 +33,9 @@ private:
   std::vector<std::uint64_t> words_;
 };
 
+/// Whether a lane that is active before the control step can go on to the step after it.
+bool lets_lanes_pass(const Plan& plan, const Step& step);
+
 /// Which rows a lane can still read, following the paths that one lane can take. The plan falls
 /// into blocks: some data steps, then one control step.
 class Liveness {
@@ -40,7 +43,7 @@ public:
   struct Block {
     std::uint32_t first, control; ///< Steps.
     RowSet live_in;
-    RowSet live_out; ///< Just before the control step.
+    RowSet live_out; ///< After the control step, whichever way a lane goes.
   };
 
   explicit Liveness(const Plan& plan);

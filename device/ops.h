@@ -23,6 +23,9 @@ enum class Op : std::uint8_t {
 inline constexpr std::size_t op_count = std::size_t(Op::count);
 constexpr Op to_op(isa::AluOp op) { return static_cast<Op>(op); }
 
+/// Whether the result is a copy of the second or the third operand.
+constexpr bool is_choice(Op op) { return op >= Op::CNDE && op <= Op::CNDGE_INT; }
+
 /// Calls `visit.template operator()<function>(op)` for each operation that M defines.
 template <class M> constexpr void for_each_meaning(auto visit) {
 #define TAIGA_HELPER_OP(name)                                                                      \

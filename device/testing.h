@@ -28,7 +28,7 @@ struct Engine {
   }
 };
 
-inline std::vector<Engine> both_engines() { return {{"interpreter"}}; }
+inline std::vector<Engine> both_engines() { return {{"interpreter"}, {"jit"}}; }
 
 /// Both engines with each instruction set that this processor has.
 inline std::vector<Engine> all_engines() {

@@ -34,10 +34,13 @@ struct alignas(64) Wave {
 
 /// Byte offsets from the start of a Wave.
 struct WaveLayout {
-  std::size_t rows, private_memory, end;
+  /// The JIT keeps rows that it knows to be regular as a scalar, or as one for each slice.
+  static constexpr std::size_t scalars_for_each_row = 1 + max_lanes / 4;
+  std::size_t scalars, rows, private_memory, end;
 
   explicit WaveLayout(const Plan& plan)
-      : rows((frame_mask(plan.frames, FrameMask::saved) + 63) / 64 * 64),
+      : scalars(frame_mask(plan.frames, FrameMask::saved)),
+        rows((scalars + plan.rows * scalars_for_each_row * 4 + 63) / 64 * 64),
         private_memory(rows + std::size_t{plan.rows} * row_bytes),
         end(private_memory + plan.private_bytes) {}
 

@@ -10,6 +10,7 @@ target_compile_definitions(taiga_runtime
 
 add_library(taiga_icd MODULE exports.cpp)
 target_link_libraries(taiga_icd PRIVATE taiga_runtime)
+add_dependencies(taiga_icd taiga-jit)
 # nodelete: threads and fork handlers must outlive the loader's dlclose.
 target_link_options(taiga_icd PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:-z,nodelete)

@@ -1,0 +1,125 @@
+#include "device/random_program.h"
+#include "isa/disassemble.h"
+#include "isa/validate.h"
+
+#include <set>
+
+namespace taiga::device::testing {
+namespace {
+
+constexpr unsigned programs = 48;
+
+/// Seeds move on with --gtest_random_seed, for longer hunts.
+unsigned first_seed() { return GTEST_FLAG_GET(random_seed) * programs; }
+
+/// All that the program wrote.
+Words outcome(Engine engine, unsigned seed) {
+  using P = RandomProgram;
+  P program(seed);
+  engine.threads = 1; // Groups share the atomics' buffer.
+  Rig rig(engine);
+  const auto words = [&](std::size_t count) {
+    Words result(count);
+    std::ranges::generate(result, [&] { return program.word(); });
+    return result;
+  };
+  constexpr std::array<std::uint32_t, 3> shapes[] = {{64, 1, 1}, {100, 1, 1}, {16, 8, 1},
+                                                     {8, 9, 1},  {4, 20, 1},  {7, 5, 1}};
+  Launch& launch = rig.launch;
+  launch.group_size = shapes[program.below(std::size(shapes))];
+  launch.group_count[0] = 2;
+  const Words constants = words(64),
+              shape{launch.group_size[0], launch.group_size[0] * launch.group_size[1]};
+  launch.constant_buffers = {constants, shape};
+  launch.lds_bytes = shape[1] * 4;
+  launch.global_buffer = rig.bind(P::input_uav, words(600));
+  const Surface output =
+      rig.bind(P::output_uav, Words(std::size_t{P::max_regions + 8} * P::region_dwords));
+  bind_uav(launch, isa::Abi::taiga, isa::abi::arena_uav, output);
+  const Surface atomics = rig.bind(P::atomic_uav, words(48));
+
+  Surface& texture = launch.resources[P::texture] = launch.global_buffer;
+  texture.kind = SurfaceKind(unsigned(SurfaceKind::texture_1d) + program.below(5));
+  texture.format = {isa::DataFormat(std::array{1, 14, 16, 26, 35}[program.below(5)]),
+                    isa::NumberFormat(program.below(3))};
+  texture.extent = {5, 4, 3};
+  texture.row_pitch = 80;
+  texture.slice_pitch = 320;
+  launch.samplers[0] = {AddressMode(program.below(4)), Filter(program.below(2))};
+
+  EXPECT_EQ(rig.run(program.kernel), "");
+  Words result = rig.read(output);
+  std::ranges::copy(rig.read(atomics), std::back_inserter(result));
+  return result;
+}
+
+TEST(Engines, RandomProgramsAreLegalAndCoverEveryOpcode) {
+  std::set<std::string_view> alu, lds, rat, fetch;
+  for (unsigned seed = 0; seed < programs; ++seed) {
+    const isa::Kernel kernel = RandomProgram(seed).kernel;
+    ASSERT_EQ(isa::validate(kernel, *isa::find_chip("cypress")), std::vector<std::string>{})
+        << seed;
+    const Result<isa::Code> code = isa::decode(kernel);
+    isa::Kernel again = kernel;
+    ASSERT_FALSE(isa::encode(*code, again));
+    EXPECT_EQ(again.words, kernel.words);
+    for (const isa::CfInstruction& cf : *code) {
+      rat.insert(info(cf.output.rat_op).name);
+      for (const isa::FetchInstruction& in : cf.fetches)
+        fetch.insert(info(in.op).name);
+      for (const isa::Bundle& bundle : cf.bundles) {
+        for (const isa::AluInstruction& in : bundle.instructions) {
+          alu.insert(info(in.op).name);
+          lds.insert(info(in.lds_op).name);
+        }
+      }
+    }
+  }
+  const auto expect_all = [](const auto& table, const std::set<std::string_view>& seen) {
+    for (const auto& row : table)
+      EXPECT_TRUE(seen.contains(row.name)) << row.name;
+  };
+  expect_all(isa::alu_ops, alu);
+  expect_all(isa::lds_ops, lds);
+  expect_all(isa::rat_ops, rat);
+  expect_all(isa::fetch_ops, fetch);
+}
+
+TEST(Engines, AgreeBitForBitOnRandomPrograms) {
+  for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed) {
+    const Words expected = outcome({}, seed);
+    for (const Engine& engine : all_engines()) {
+      const Words actual = outcome(engine, seed);
+      const auto [wanted, got] = std::ranges::mismatch(expected, actual);
+      EXPECT_TRUE(wanted == expected.end())
+          << "seed " << seed << ", " << engine.name() << ": dword " << wanted - expected.begin()
+          << " is " << std::hex << *got << ", not " << *wanted << "\n"
+          << *isa::disassemble(RandomProgram(seed).kernel);
+    }
+  }
+}
+
+TEST(Engines, DamagedCodeIsRefusedOrRunsHarmlessly) {
+  unsigned refused = 0, ran = 0;
+  for (unsigned seed = first_seed(); seed < first_seed() + 400; ++seed) {
+    RandomProgram program(seed % 16);
+    std::mt19937 random(seed);
+    for (unsigned flips = 1 + random() % 12; flips != 0; --flips)
+      program.kernel.words[random() % program.kernel.words.size()] ^= 1U << random() % 32;
+    if (isa::disassemble(program.kernel)) isa::validate(program.kernel, *isa::find_chip("cedar"));
+    Rig rig({.engine = seed % 16 == 0 ? "jit" : "interpreter", .instruction_budget = 10000});
+    const Surface before = rig.buffer(Words(64, 7));
+    const Surface target = rig.buffer(Words(64));
+    const Surface after = rig.buffer(Words(64, 7));
+    for (unsigned uav = 0; uav < 9; ++uav)
+      bind_uav(rig.launch, isa::Abi::taiga, uav, target);
+    ++(rig.run(program.kernel).empty() ? ran : refused);
+    ASSERT_EQ(rig.read(before), Words(64, 7));
+    ASSERT_EQ(rig.read(after), Words(64, 7));
+  }
+  EXPECT_GT(refused, 40);
+  EXPECT_GT(ran, 40);
+}
+
+} // namespace
+} // namespace taiga::device::testing

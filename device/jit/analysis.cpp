@@ -1,0 +1,304 @@
+#include "device/jit/analysis.h"
+
+#include <algorithm>
+
+namespace taiga::device::jit {
+namespace {
+
+/// LLVM's time grows faster than the length of a basic block does.
+constexpr std::uint32_t max_segment_steps = 400;
+
+constexpr Form varying{Form::varying};
+
+unsigned slice_lanes(const Plan& plan, HostVectors host) {
+  const unsigned vector = 4U << unsigned(host);
+  // Two vectors hide each other's latency, unless that would split a row of the group.
+  const bool doubles = std::ranges::any_of(plan.steps, [](const Step& step) {
+    return step.kind == StepKind::compute && step.outputs == 2;
+  });
+  return std::min(plan.lanes, doubles || plan.group.run == vector ? vector : 2 * vector);
+}
+
+bool is_interpreted(const Step& step) {
+  return step.kind == StepKind::atomic || step.rounding != Rounding::nearest;
+}
+
+/// What a segment has done that lanes of a later slice may depend on, or may disturb.
+class Hazards {
+public:
+  /// Whether every slice must catch up before the step.
+  bool conflicts(const Step& step) const {
+    if (step.access.space == private_space) return false;
+    const Seen& seen = seen_[step.access.space == lds_space ? 0 : 1];
+    return (step.access.coherent && seen.store) ||
+           (step.kind == StepKind::store && seen.coherent_load);
+  }
+  void note(const Step& step) {
+    if (step.access.space == private_space) return;
+    Seen& seen = seen_[step.access.space == lds_space ? 0 : 1];
+    seen.store |= step.kind == StepKind::store;
+    seen.coherent_load |= step.kind == StepKind::load && step.access.coherent;
+  }
+
+private:
+  struct Seen {
+    bool store = false, coherent_load = false;
+  };
+  std::array<Seen, 2> seen_;
+};
+
+Form joined(Form a, Form b) {
+  if (a.kind == Form::unset) return b;
+  if (b.kind == Form::unset) return a;
+  const Form::Nan nan = std::max(a.nan, b.nan);
+  if (a.kind == Form::varying || b.kind == Form::varying || a.stride != b.stride)
+    return {Form::varying, nan};
+  return {std::max(a.kind, b.kind), nan, a.stride};
+}
+
+} // namespace
+
+Analysis::Analysis(const Plan& plan, HostVectors host)
+    : plan(plan), liveness(plan), slice(slice_lanes(plan, host)),
+      blocks(liveness.blocks.size(), {{}, RowSet(plan.rows), RowSet(plan.rows), {}, {}}) {
+  for (std::uint32_t block = 0; block < blocks.size(); ++block)
+    split(block);
+  find_absences();
+  blocks[0].at_body.resize(plan.rows);
+  for (bool changed = true; changed;) {
+    changed = propagate();
+    changed |= spread_divergence();
+  }
+}
+
+void Analysis::split(std::uint32_t block) {
+  const Liveness::Block& range = liveness.blocks[block];
+  std::vector<Segment>& segments = blocks[block].segments;
+  Hazards hazards;
+  for (std::uint32_t index = range.first; index <= range.control; ++index) {
+    const Step& step = plan.steps[index];
+    const bool control = index == range.control;
+    if (control && step.inputs == 0) break;
+    if (segments.empty() || segments.back().interpreted || is_interpreted(step) ||
+        hazards.conflicts(step) || index - segments.back().first == max_segment_steps) {
+      segments.push_back({index, index, is_interpreted(step), {}});
+      hazards = {};
+    }
+    // The last segment works out the control step's condition, even if it has nothing else to do.
+    if (!control) segments.back().end = index + 1;
+    hazards.note(step);
+  }
+
+  RowSet live = range.live_out;
+  for (auto segment = segments.rbegin(); segment != segments.rend(); ++segment) {
+    RowSet unseen = live;
+    if (segment == segments.rbegin()) Liveness::step_back(plan.steps[range.control], live);
+    for (std::uint32_t index = segment->end; index-- > segment->first;) {
+      for (const Row row : plan.steps[index].writes()) {
+        if (unseen.contains(row)) segment->written.push_back(row);
+        unseen.erase(row);
+      }
+      Liveness::step_back(plan.steps[index], live);
+    }
+  }
+}
+
+void Analysis::find_absences() {
+  for (std::uint32_t block = 0; block < blocks.size(); ++block) {
+    const std::optional<std::uint32_t> resumption = liveness.resumption(block);
+    if (!resumption) continue;
+    const Step& step = plan.steps[liveness.blocks[block].control];
+    const bool in_frame = step.kind == StepKind::narrow || step.kind == StepKind::flip;
+    const std::uint32_t last_step = in_frame ? step.target : step.operand;
+    const Step& last = plan.steps[last_step];
+    const bool whole_loop = last.kind == StepKind::loop_end && step.kind != StepKind::loop_continue;
+    const Absence& absence = absences_.emplace_back(
+        Absence{block, whole_loop ? liveness.block_of[last.target] : block + 1,
+                liveness.block_of[last_step], *resumption});
+    for (std::uint32_t during = absence.first; during <= absence.last; ++during)
+      blocks[during].waiting |= liveness.blocks[*resumption].live_in;
+  }
+}
+
+/// Lanes diverge at a condition that varies, and also where lanes that are already idle will wake
+/// before those that the step turns off.
+bool Analysis::spread_divergence() {
+  bool changed = false;
+  std::vector<const Absence*> work;
+  const auto mark = [&](Absence& absence) {
+    absence.divergent = changed = true;
+    work.push_back(&absence);
+    for (std::uint32_t during = absence.first; during <= absence.last; ++during)
+      blocks[during].spared |= liveness.blocks[absence.resumption].live_in;
+  };
+  for (Absence& absence : absences_)
+    if (!absence.divergent && !blocks[absence.block].uniform_condition) mark(absence);
+  while (!work.empty()) {
+    const Absence& idle = *work.back();
+    work.pop_back();
+    for (auto other = std::ranges::lower_bound(absences_, idle.first, {}, &Absence::block);
+         other != absences_.end() && other->block <= idle.last; ++other)
+      if (!other->divergent && idle.resumption >= other->first && idle.resumption <= other->last)
+        mark(*other);
+  }
+  return changed;
+}
+
+std::optional<std::uint32_t> Analysis::literal(Row row) const {
+  if (!is_constant(row) || plan.constants[row - constant_row].kind != Constant::literal) return {};
+  return plan.constants[row - constant_row].value;
+}
+
+Form Analysis::form_of(const Forms& forms, Row row) const {
+  if (!is_constant(row)) return forms[row].kind == Form::unset ? Form{Form::uniform} : forms[row];
+  const bool number = (literal(row).value_or(UINT32_MAX) & INT32_MAX) <= 0x7F800000;
+  return {Form::uniform, number ? Form::only_default : Form::any};
+}
+
+/// A result is affine only where the operation, applied to the scalars, gives its scalar.
+Form Analysis::Walk::computed(const Step& step) const {
+  std::array<Form, 6> in;
+  Form::Kind kind = Form::uniform;
+  bool scalar = true;
+  for (unsigned i = 0; i < step.inputs; ++i) {
+    in[i] = analysis_.form_of(forms, step.in[i]);
+    kind = std::max(kind, in[i].kind);
+    scalar &= in[i].is_scalar();
+  }
+  if (step.op == Op::MOV) return in[0];
+  if (signature(step.op).result == isa::AluType::f32)
+    return scalar ? Form{kind, Form::only_default} : Form{Form::varying, Form::pending};
+  if (is_choice(step.op)) return {scalar ? kind : Form::varying, std::max(in[1].nan, in[2].nan)};
+  if (scalar || kind == Form::varying) return {kind};
+
+  const auto with_stride = [](std::uint32_t stride) {
+    return Form{Form::affine, Form::any, stride};
+  };
+  const std::optional a = analysis_.literal(step.in[0]), b = analysis_.literal(step.in[1]);
+  switch (step.op) {
+  case Op::ADD_INT: return with_stride(in[0].stride + in[1].stride);
+  case Op::SUB_INT: return with_stride(in[0].stride - in[1].stride);
+  case Op::NOT_INT: return with_stride(0 - in[0].stride);
+  case Op::LSHL_INT: return b ? with_stride(in[0].stride << *b % 32) : varying;
+  case Op::MULLO_INT:
+  case Op::MULLO_UINT:
+    return a ? with_stride(*a * in[1].stride) : b ? with_stride(*b * in[0].stride) : varying;
+  case Op::MULADD_UINT24:
+    return in[0].is_scalar() && in[1].is_scalar() ? with_stride(in[2].stride) : varying;
+  default: return varying;
+  }
+}
+
+Form Analysis::Walk::result_of(const Step& step) const {
+  if (is_interpreted(step)) return varying;
+  switch (step.kind) {
+  case StepKind::compute: return computed(step);
+  case StepKind::load: {
+    // Uniform values are worked out before the loop, where this lane's own store has yet to happen.
+    const Form address = analysis_.form_of(forms, step.in[0]);
+    return address.is_scalar() ? Form{after_store_ ? Form::affine : address.kind} : varying;
+  }
+  case StepKind::lane_value: {
+    const auto which = LaneValue(step.operand);
+    const unsigned run = analysis_.plan.group.run;
+    if (which != LaneValue::lane && run < analysis_.slice) return varying;
+    if (which == LaneValue::lane || which == LaneValue::local_x)
+      return {Form::affine, Form::any, 1};
+    return {run >= analysis_.plan.lanes ? Form::uniform : Form::affine};
+  }
+  default: return {Form::uniform};
+  }
+}
+
+void Analysis::Walk::advance(const Step& step) {
+  const Form result = result_of(step);
+  for (const Row row : step.writes())
+    forms[row] = result;
+  after_store_ |= step.kind == StepKind::store;
+}
+
+Passage Analysis::pass(const Block& block, const Segment& segment, Forms forms,
+                       Form* condition) const {
+  const auto steps = std::span(plan.steps).subspan(segment.first, segment.end - segment.first);
+  if (segment.interpreted) {
+    for (const Row row : steps[0].reads())
+      if (!is_constant(row)) forms[row] = varying;
+    for (const Row row : steps[0].writes())
+      forms[row] = varying;
+  }
+  // A spared row mixes old values with new ones, so it must already have the form that fits both.
+  for (;;) {
+    Walk walk(*this, forms);
+    for (const Step& step : steps)
+      walk.advance(step);
+    Passage passage{forms, forms};
+    for (const Row row : segment.written) {
+      passage.after[row] = walk.forms[row];
+      if (!block.spared.contains(row)) continue;
+      forms[row] = joined(joined(forms[row], walk.forms[row]), {Form::varying, Form::only_default});
+      passage.after[row] = forms[row];
+    }
+    if (condition != nullptr) *condition = form_of(walk.forms, plan.steps[segment.end].in[0]);
+    if (forms == passage.before) return passage;
+  }
+}
+
+Analysis::Successors Analysis::successors(std::uint32_t block) const {
+  const Step& step = plan.steps[liveness.blocks[block].control];
+  const std::uint32_t target = liveness.block_of[step.target];
+  switch (step.kind) {
+  case StepKind::end: return {};
+  case StepKind::barrier:
+  case StepKind::push:
+  case StepKind::loop_start: return {block + 1};
+  case StepKind::loop_end: return {target, block + 1};
+  default:
+    if (step.kind != StepKind::flip && !lets_lanes_pass(plan, step)) return {{}, {}, target};
+    return {block + 1, {}, target};
+  }
+}
+
+bool Analysis::merge(Forms& into, const Forms& from, const RowSet& live,
+                     const RowSet& waiting) const {
+  bool changed = into.empty();
+  into.resize(plan.rows);
+  const auto merge_row = [&](Row row) {
+    const Form form = joined(into[row], from[row]);
+    changed |= std::exchange(into[row], form) != form;
+  };
+  live.for_each(merge_row);
+  waiting.for_each(merge_row);
+  return changed;
+}
+
+/// One pass in order. Says whether anything changed at the head of a loop.
+bool Analysis::propagate() {
+  bool changed = false;
+  const auto enter_body = [&](std::uint32_t block, const Forms& forms) {
+    return merge(blocks[block].at_body, forms, liveness.blocks[block].live_in,
+                 blocks[block].waiting);
+  };
+  for (std::uint32_t index = 0; index < blocks.size(); ++index) {
+    Block& block = blocks[index];
+    if (!block.at_body.empty()) {
+      Forms forms = block.at_body;
+      const bool tests = plan.steps[liveness.blocks[index].control].inputs != 0;
+      Form condition{Form::uniform};
+      for (const Segment& segment : block.segments)
+        forms = pass(block, segment, std::move(forms),
+                     tests && &segment == &block.segments.back() ? &condition : nullptr)
+                    .after;
+      block.uniform_condition &= condition.kind == Form::uniform;
+      merge(block.at_control, forms, liveness.blocks[index].live_out, block.waiting);
+    }
+    if (block.at_control.empty()) continue;
+    const Successors next = successors(index);
+    if (next.active) changed |= enter_body(*next.active, block.at_control) && *next.active <= index;
+    if (next.after_loop) enter_body(*next.after_loop, block.at_control);
+    if (next.idle)
+      merge(blocks[*next.idle].at_control, block.at_control, RowSet(), blocks[*next.idle].waiting);
+  }
+  return changed;
+}
+
+} // namespace taiga::device::jit

@@ -1,0 +1,111 @@
+#pragma once
+
+#include "device/liveness.h"
+#include "device/wave.h"
+
+// The JIT keeps control flow for the whole wavefront, so lanes stay in lock step as they do on the
+// card. Between two control steps it loops over slices of a few host vectors, with every value in
+// host registers. This analysis finds what those loops need not do: which values are scalars, which
+// results are needed afterwards, and which must be blended to spare lanes that are waiting.
+namespace taiga::device::jit {
+
+/// How a row's value varies over the active lanes, and so how it is kept.
+struct Form {
+  enum Kind : std::uint8_t {
+    unset,   ///< No lane will read it.
+    uniform, ///< One scalar.
+    affine,  ///< A scalar for each slice, plus `stride` for each lane into the slice.
+    varying,
+  };
+  /// Most floats only feed more arithmetic, so giving them the default NaN is put off.
+  enum Nan : std::uint8_t {
+    only_default, ///< Taken as a float, it is no other NaN.
+    pending,      ///< What is kept may be another NaN, which stands for the default one.
+    any,
+  };
+  Kind kind = unset;
+  Nan nan = any;
+  std::uint32_t stride = 0;
+
+  bool is_scalar() const { return kind != varying && stride == 0; }
+  bool operator==(const Form&) const = default;
+};
+
+using Forms = std::vector<Form>; ///< For each row.
+
+/// Data steps that run as one loop over slices, or a single one that the interpreter runs. A
+/// block's last segment also tests the condition of its control step.
+struct Segment {
+  std::uint32_t first, end;
+  bool interpreted = false;
+  std::vector<Row> written; ///< Those that are read after it.
+};
+
+/// The forms that a segment needs and leaves.
+struct Passage {
+  Forms before, after;
+};
+
+class Analysis {
+public:
+  Analysis(const Plan& plan, HostVectors host);
+
+  struct Block {
+    std::vector<Segment> segments;
+    RowSet waiting; ///< What idle lanes will read when they wake.
+    RowSet spared;  ///< The part of that whose lanes can be idle while others run this block.
+    Forms at_body, at_control; ///< Empty where control never arrives.
+    bool uniform_condition = true;
+  };
+
+  const Plan& plan;
+  const Liveness liveness;
+  const unsigned slice; ///< Lanes.
+  std::vector<Block> blocks;
+
+  std::optional<std::uint32_t> literal(Row row) const;
+  Form form_of(const Forms& forms, Row row) const;
+
+  /// Follows the forms of rows through a segment, one step at a time.
+  class Walk {
+  public:
+    Walk(const Analysis& analysis, Forms start) : forms(std::move(start)), analysis_(analysis) {}
+    Form result_of(const Step& step) const;
+    void advance(const Step& step);
+
+    Forms forms;
+
+  private:
+    Form computed(const Step& step) const;
+
+    const Analysis& analysis_;
+    bool after_store_ = false;
+  };
+
+  Passage pass(const Block& block, const Segment& segment, Forms forms,
+               Form* condition = nullptr) const;
+
+  /// The block whose body follows the control step if any lane is active, and the one whose body
+  /// (after a loop) or control step follows if none is.
+  struct Successors {
+    std::optional<std::uint32_t> active, after_loop, idle;
+  };
+  Successors successors(std::uint32_t block) const;
+
+private:
+  /// The blocks during which lanes that a control step turned off are idle.
+  struct Absence {
+    std::uint32_t block, first, last, resumption;
+    bool divergent = false; ///< Whether other lanes can run meanwhile.
+  };
+
+  void split(std::uint32_t block);
+  void find_absences();
+  bool spread_divergence();
+  bool merge(Forms& into, const Forms& from, const RowSet& live, const RowSet& waiting) const;
+  bool propagate();
+
+  std::vector<Absence> absences_;
+};
+
+} // namespace taiga::device::jit

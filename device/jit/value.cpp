@@ -1,0 +1,159 @@
+#include "device/jit/value.h"
+
+#include <bit>
+#include <cmath>
+
+namespace taiga::device::jit {
+namespace {
+
+U half_of(D a, unsigned half) {
+  Ir& ir = Ir::current();
+  const unsigned lanes = a.lanes();
+  if (lanes == 0) return convert<std::uint32_t>(bit_as<std::uint64_t>(a) >> 32 * half);
+  Ref dwords = ir.cast(a.ref, ir.type<std::uint32_t>(2 * lanes));
+  return U::of(ir.shuffle(dwords, dwords, lanes, [&](unsigned i) { return 2 * i + half; }));
+}
+
+bool has_shortcut(U a) { return Ir::current().any_nan.contains(a.ref); }
+
+U noted(U bits, F same_but_for_nans) {
+  Ir::current().any_nan[bits.ref] = same_but_for_nans.ref;
+  return bits;
+}
+
+/// Whether LLVM would fold the constant in a way that forgets to flush a denormal.
+bool is_risky(F a, bool all_constant) {
+  if (LLVMIsConstant(a.ref) == 0) return false;
+  Ref scalar = a.lanes() == 0 ? a.ref : LLVMGetAggregateElement(a.ref, 0);
+  if (all_constant || LLVMIsAConstantFP(scalar) == nullptr) return true;
+  LLVMBool inexact = 0;
+  const auto value = float(LLVMConstRealGetDouble(scalar, &inexact));
+  return !std::isnormal(value) || std::abs(value) == 1;
+}
+
+template <auto function> std::array<U, 2> call(std::span<const U> in) {
+  const bool all_constant = std::ranges::all_of(in, [](U a) { return LLVMIsConstant(a.ref) != 0; });
+  const auto result = call_with_rows(function, [&]<class P>(unsigned row) {
+    if constexpr (type_of<P> == isa::AluType::f64) {
+      return double_of(in[row], in[row + 1]);
+    } else if constexpr (type_of<P> == isa::AluType::f32) {
+      const F value = float_of(in[row]);
+      return is_risky(value, all_constant) ? opaque(value) : value;
+    } else {
+      return bit_as<typename P::Element>(in[row]);
+    }
+  });
+  using R = typename decltype(result)::Element;
+  if constexpr (std::is_same_v<R, double>)
+    return bits_of(result);
+  else if constexpr (std::is_same_v<R, float>)
+    return {bits_of(result)};
+  else if constexpr (std::is_same_v<R, bool>)
+    return {U::of(LLVMBuildSExt(U::ir().builder, result.ref,
+                                U::ir().type<std::uint32_t>(result.lanes()), ""))};
+  else
+    return {bit_as<std::uint32_t>(result)};
+}
+
+} // namespace
+
+D join(U low, U high) {
+  Ir& ir = Ir::current();
+  match_lanes(low.ref, high.ref);
+  const unsigned lanes = low.lanes();
+  if (lanes == 0)
+    return bit_as<double>(convert<std::uint64_t>(high) << 32 | convert<std::uint64_t>(low));
+  Ref dwords =
+      ir.shuffle(low.ref, high.ref, 2 * lanes, [&](unsigned i) { return i / 2 + i % 2 * lanes; });
+  return D::of(ir.cast(dwords, ir.type<double>(lanes)));
+}
+
+U low(D a) { return half_of(a, 0); }
+U high(D a) { return half_of(a, 1); }
+
+U negate_bits(U a) {
+  return has_shortcut(a) ? noted(a ^ 0x80000000, -float_of(a)) : a ^ 0x80000000;
+}
+U absolute_bits(U a) {
+  return has_shortcut(a) ? noted(a & INT32_MAX, absolute(float_of(a))) : a & INT32_MAX;
+}
+
+F opaque(F a) {
+  Ir& ir = Ir::current();
+  const unsigned lanes = a.lanes();
+  const auto hidden = [&](Ref scalar) {
+    LLVMTypeRef type = ir.type<float>();
+    LLVMTypeRef signature = LLVMFunctionType(type, &type, 1, 0);
+    const std::string_view constraints = "=x,0";
+    Ref nothing = LLVMGetInlineAsm(signature, "", 0, constraints.data(), constraints.size(), 0, 0,
+                                   LLVMInlineAsmDialectATT, 0);
+    return ir.hoisted(
+        [&] { return LLVMBuildCall2(ir.builder, signature, nothing, &scalar, 1, ""); });
+  };
+  if (lanes == 0) return F::of(hidden(a.ref));
+  // A constant vector is hidden by mixing in a hidden zero.
+  return bit_as<float>(bit_as<std::uint32_t>(a) |
+                       bit_as<std::uint32_t>(F::of(hidden(F(0.0F).ref))));
+}
+
+U bits_of(F a) { return noted(select(is_nan(a), default_nan, bit_as<std::uint32_t>(a)), a); }
+
+F float_of(U a) {
+  Ir& ir = Ir::current();
+  if (LLVMIsConstant(a.ref) != 0) return bit_as<float>(a);
+  if (has_shortcut(a)) return F::of(ir.any_nan[a.ref]);
+  const bool invariant = LLVMGetInstructionParent(a.ref) == ir.preheader;
+  const auto cast = [&] { return bit_as<float>(a); };
+  return invariant ? ir.hoisted(cast) : cast();
+}
+
+std::array<U, 2> bits_of(D a) {
+  const D exact = bit_as<double>(select(is_nan(a), default_nan_64, bit_as<std::uint64_t>(a)));
+  const std::array halves{low(exact), high(exact)};
+  Ir::current().any_nan_64[halves[0].ref] = {halves[1].ref, a.ref};
+  return halves;
+}
+
+D double_of(U low, U high) {
+  const auto& known = Ir::current().any_nan_64;
+  const auto found = known.find(low.ref);
+  return found != known.end() && found->second.first == high.ref ? D::of(found->second.second)
+                                                                 : join(low, high);
+}
+
+std::array<U, 2> emit_op(Op op, std::span<const U> in) {
+  using Call = std::array<U, 2> (*)(std::span<const U>);
+  static constexpr auto calls = [] {
+    std::array<Call, op_count> table{};
+    for_each_meaning<Meaning<Value>>(
+        [&]<auto function>(Op each) { table[unsigned(each)] = call<function>; });
+    return table;
+  }();
+  const std::array<U, 2> result = calls[unsigned(op)](in);
+  if (is_choice(op) && (has_shortcut(in[1]) || has_shortcut(in[2]))) {
+    const auto plain = [](U a) { return bit_as<std::uint32_t>(float_of(a)); };
+    noted(result[0],
+          bit_as<float>(calls[unsigned(op)](std::array{in[0], plain(in[1]), plain(in[2])})[0]));
+  }
+  return result;
+}
+
+U ramp(unsigned lanes, std::uint32_t stride) {
+  std::vector<Ref> values;
+  for (unsigned i = 0; i < lanes; ++i)
+    values.push_back(U(i * stride).ref);
+  return U::of(LLVMConstVector(values.data(), lanes));
+}
+
+U to_bits(B lanes) {
+  Ir& ir = Ir::current();
+  Ref bits = ir.cast(lanes.ref, LLVMIntTypeInContext(ir.context, lanes.lanes()));
+  return U::of(LLVMBuildZExt(ir.builder, bits, ir.type<std::uint32_t>(), ""));
+}
+
+B from_bits(U bits, unsigned lanes) {
+  const U bit = U(1) << ramp(lanes, 1);
+  return (bits & bit) == bit;
+}
+
+} // namespace taiga::device::jit
