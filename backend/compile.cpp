@@ -13,8 +13,6 @@
 namespace taiga::backend {
 namespace {
 
-/// A SIMD has 256 registers for each lane, of which two sets of clause temporaries take eight.
-constexpr unsigned registers_per_simd = 248;
 constexpr unsigned fewest_registers = 6;
 constexpr unsigned max_scratch_elements = 8192;
 
@@ -29,7 +27,8 @@ constexpr Attempt attempts[] = {{94, 1024, 16}, {88, 128, 4}, {76, 64, 4},
 
 unsigned register_limit(const Function& function, const isa::Chip& chip, const Options& options) {
   const unsigned wavefronts = (function.group_size + chip.wavefront_size - 1) / chip.wavefront_size;
-  const unsigned limit = std::min(registers_per_simd / wavefronts, isa::first_clause_temporary);
+  const unsigned limit =
+      std::min(isa::registers_per_simd / wavefronts, isa::first_clause_temporary);
   return options.register_limit == 0 ? limit
                                      : std::clamp(options.register_limit, fewest_registers, limit);
 }

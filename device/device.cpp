@@ -141,6 +141,10 @@ struct Device::State {
       return space_bytes[constant.owner] / std::max(surface().stride, 1U);
     case Constant::pitch: return constant.value == 1 ? surface().row_pitch : surface().slice_pitch;
     case Constant::group_size: return launch.group_size[constant.value];
+    case Constant::domain_origin: {
+      const Domain domain = launch.domain.value_or(Domain{});
+      return constant.value == 0 ? domain.x : domain.y;
+    }
     case Constant::waves_in_group: return (x * y * z + plan.lanes - 1) / plan.lanes;
     default: return constant.value;
     }

@@ -101,6 +101,7 @@ private:
     }
     const unsigned lanes = variant_.plan.lanes;
     wave->active = UINT64_MAX >> (64 - std::min(lanes, d_.items_ - index * lanes));
+    if (d_.launch_->domain) wave->active &= lanes_inside(*d_.launch_->domain);
     wave->fuel = turn_;
     wave->next = 0;
     for (unsigned i = 0; i < position_.size(); ++i)
@@ -108,6 +109,13 @@ private:
     wave->values[unsigned(WaveValue::wave_in_group)] = index;
     wave->lane_values = d_.lane_values_[std::size_t{index} * lane_value_count].lanes.data();
     return *wave;
+  }
+
+  std::uint64_t lanes_inside(const Domain& domain) const {
+    const std::uint32_t columns = std::min(8U, domain.width - 8 * position_[0]);
+    const std::uint32_t rows =
+        std::min(8U, domain.height - d_.launch_->group_size[1] * position_[1]);
+    return (0xFFU >> (8 - columns)) * (0x0101010101010101 >> 8 * (8 - rows));
   }
 
   void take_turn(Waiting& waiting) {

@@ -63,6 +63,13 @@ void bind_uav(Launch& launch, isa::Abi abi, unsigned uav, const Surface& surface
   }
 }
 
+void cover_domain(Launch& launch, const Domain& domain, unsigned wavefront_size) {
+  const std::uint32_t rows = wavefront_size / 8;
+  launch.domain = domain;
+  launch.group_size = {8, rows, 1};
+  launch.group_count = {(domain.width + 7) / 8, (domain.height + rows - 1) / rows, 1};
+}
+
 void bind_constant_buffer(Launch& launch, const Memory& memory, unsigned buffer, Address base,
                           std::uint32_t bytes) {
   if (buffer >= launch.constant_buffers.size() || base > memory.size() || base % 4 != 0) return;

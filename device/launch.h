@@ -4,6 +4,7 @@
 #include "isa/format.h"
 #include "isa/program.h"
 
+#include <optional>
 #include <span>
 
 namespace taiga::device {
@@ -47,6 +48,20 @@ struct Sampler {
   bool operator==(const Sampler&) const = default;
 };
 
+/// Where a tiled texture keeps a texel, in elements: rows of 8 by 8 tiles, in each of which the
+/// bits of x and y alternate. The pitch counts elements too.
+constexpr std::size_t tiled_index(std::uint32_t x, std::uint32_t y, std::uint32_t pitch) {
+  const auto spread = [](std::uint32_t bits) {
+    return (bits & 1) | (bits & 2) << 1 | (bits & 4) << 2;
+  };
+  return std::size_t{y & ~7U} * pitch + std::size_t{x & ~7U} * 8 + spread(x) + 2 * spread(y);
+}
+
+/// The rectangle of pixels that a pixel-mode kernel runs on.
+struct Domain {
+  std::uint32_t x = 0, y = 0, width = 0, height = 0;
+};
+
 /// The state that a driver writes before a dispatch. Spans must outlive the launch.
 struct Launch {
   std::array<std::uint32_t, 3> group_size{1, 1, 1};
@@ -63,7 +78,11 @@ struct Launch {
   std::array<Sampler, 18> samplers;
   Surface global_buffer;          ///< IL's g[].
   std::array<Surface, 8> outputs; ///< Of pixel mode, in which a work-item's position is its pixel.
+  std::optional<Domain> domain;   ///< Set by cover_domain.
 };
+
+/// Shapes a pixel-mode launch: a wavefront for each tile, with lanes outside the domain idle.
+void cover_domain(Launch& launch, const Domain& domain, unsigned wavefront_size);
 
 /// Binds a buffer as raw or arena UAV `uav`, or a texture as a typed one, with all the RAT and
 /// fetch views that kernels of the ABI use for it. Binding the arena takes RATs 9 and 10 too.

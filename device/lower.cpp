@@ -67,9 +67,7 @@ private:
         b_.write_register(0, axis, local);
         b_.write_register(1, axis, group);
       } else if (axis < 2) {
-        const Row size = b_.constant({Constant::group_size, 0, axis});
-        const Row pixel =
-            b_.compute(Op::ADD_INT, {b_.compute(Op::MULLO_UINT, {group, size}), local});
+        const Row pixel = pixel_position(b_, axis);
         b_.write_register(
             0, axis,
             b_.compute(Op::ADD, {b_.compute(Op::INT_TO_FLT, {pixel}), b_.float_literal(0.5)}));

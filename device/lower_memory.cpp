@@ -196,11 +196,8 @@ void lower_rat(PlanBuilder& b, const isa::CfInstruction& cf) {
 void lower_pixel_export(PlanBuilder& b, const isa::Export& out) {
   Quad position;
   position.fill(b.literal(0));
-  for (unsigned axis = 0; axis < 2; ++axis) {
-    const Row first = b.compute(Op::MULLO_UINT, {b.wave_value(WaveValue(axis)),
-                                                 b.constant({Constant::group_size, 0, axis})});
-    position[axis] = b.compute(Op::ADD_INT, {first, b.lane_value(LaneValue(axis))});
-  }
+  for (unsigned axis = 0; axis < 2; ++axis)
+    position[axis] = pixel_position(b, axis);
   unsigned mask = 0;
   for (unsigned i = 0; i < 4; ++i)
     mask |= unsigned(out.swizzle[i] <= Select::one) << i;

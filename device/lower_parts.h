@@ -40,4 +40,7 @@ Row texel_address(PlanBuilder& b, std::uint16_t space, const Quad& position);
 Quad sample(PlanBuilder& b, std::uint16_t space, const isa::FetchInstruction& in,
             const Quad& coordinates);
 
+/// The column or row of each lane in pixel mode.
+Row pixel_position(PlanBuilder& b, unsigned axis);
+
 } // namespace taiga::device

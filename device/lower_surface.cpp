@@ -56,6 +56,19 @@ unsigned axes_of(SurfaceKind kind) {
   return kind == SurfaceKind::texture_2d || kind == SurfaceKind::texture_1d_array ? 2 : 1;
 }
 
+/// tiled_index, as the first row of the texel's tile and the elements from the start of that row.
+Quad tiled_position(PlanBuilder& b, Quad position) {
+  const auto moved = [&](Row bits, std::uint32_t mask, unsigned shift) {
+    return b.compute(Op::LSHL_INT,
+                     {b.compute(Op::AND_INT, {bits, b.literal(mask)}), b.literal(shift)});
+  };
+  Row along = moved(position[0], ~7U, 3);
+  for (unsigned bit = 0; bit < 3; ++bit)
+    for (unsigned axis = 0; axis < 2; ++axis)
+      along = b.compute(Op::ADD_INT, {along, moved(position[axis], 1U << bit, bit + axis)});
+  return {along, b.compute(Op::AND_INT, {position[1], b.literal(~7U)}), position[2], position[3]};
+}
+
 class Sampling {
 public:
   Sampling(PlanBuilder& b, std::uint16_t space, const isa::FetchInstruction& in)
@@ -225,6 +238,13 @@ void store_element(PlanBuilder& b, Access access, Row index, const Quad& value, 
   }
 }
 
+Row pixel_position(PlanBuilder& b, unsigned axis) {
+  const Row tile = b.compute(
+      Op::MULLO_UINT, {b.wave_value(WaveValue(axis)), b.constant({Constant::group_size, 0, axis})});
+  const Row first = b.compute(Op::ADD_INT, {tile, b.constant({Constant::domain_origin, 0, axis})});
+  return b.compute(Op::ADD_INT, {first, b.lane_value(LaneValue(axis))});
+}
+
 Row texel_address(PlanBuilder& b, std::uint16_t space, const Quad& position) {
   const SurfaceShape shape = b.plan.shapes[space];
   const auto inside = [&](unsigned axis) {
@@ -232,11 +252,12 @@ Row texel_address(PlanBuilder& b, std::uint16_t space, const Quad& position) {
   };
   const std::uint32_t stride =
       shape.kind == SurfaceKind::buffer ? shape.stride : layout(shape.format.data).bytes();
-  Row address = b.compute(Op::MULLO_UINT, {position[0], b.literal(stride)});
+  const Quad stored = shape.tiled ? tiled_position(b, position) : position;
+  Row address = b.compute(Op::MULLO_UINT, {stored[0], b.literal(stride)});
   Row valid = inside(0);
   for (unsigned axis = 1; axis < axes_of(shape.kind); ++axis) {
     const Row part =
-        b.compute(Op::MULLO_UINT, {position[axis], b.constant({Constant::pitch, space, axis})});
+        b.compute(Op::MULLO_UINT, {stored[axis], b.constant({Constant::pitch, space, axis})});
     address = b.compute(Op::ADD_INT, {address, part});
     valid = b.compute(Op::AND_INT, {valid, inside(axis)});
   }

@@ -123,6 +123,7 @@ struct Constant {
     pitch,      ///< The same, for dimensions 1 and 2.
     group_size, ///< In dimension `value`.
     waves_in_group,
+    domain_origin, ///< In dimension `value`.
   };
   Kind kind = literal;
   std::uint16_t owner = 0;
@@ -138,6 +139,7 @@ struct SurfaceShape {
   isa::Format format;
   isa::Swizzle swizzle = isa::identity_swizzle;
   bool uncached = false;
+  bool tiled = false;
 
   bool operator==(const SurfaceShape&) const = default;
 };

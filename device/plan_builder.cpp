@@ -62,7 +62,8 @@ SurfaceShape shape_of(isa::Abi abi, const Launch& launch, Space space) {
        space.number == isa::abi::llvm_argument_resource))
     return {SurfaceKind::buffer};
   const Surface& surface = surface_of(launch, space);
-  return {surface.kind, surface.stride, surface.format, surface.swizzle, surface.uncached};
+  return {surface.kind,    surface.stride,   surface.format,
+          surface.swizzle, surface.uncached, surface.tiled};
 }
 
 PlanBuilder::PlanBuilder(const isa::Kernel& kernel, const isa::Code& code, const isa::Chip& chip,

@@ -10,10 +10,10 @@ std::span<const Chip> known_chips() {
   constexpr std::uint64_t mib = 1 << 20;
   // Never destroyed: applications call in from their own static destructors.
   static const auto& chips = *new std::vector<Chip>{
-      {"Cypress", "Radeon HD 5870", 64, 20, 850, 256, 32768, 1024 * mib, true},
-      {"Juniper", "Radeon HD 5770", 64, 10, 850, 256, 32768, 1024 * mib, false},
-      {"Redwood", "Radeon HD 5670", 64, 5, 775, 256, 32768, 1024 * mib, false},
-      {"Cedar", "Radeon HD 5450", 32, 2, 650, 128, 32768, 512 * mib, false},
+      {"Cypress", "Radeon HD 5870", 64, 20, 850, 256, 32768, 1024 * mib, true, 2, 1200},
+      {"Juniper", "Radeon HD 5770", 64, 10, 850, 256, 32768, 1024 * mib, false, 1, 1200},
+      {"Redwood", "Radeon HD 5670", 64, 5, 775, 256, 32768, 1024 * mib, false, 1, 1000},
+      {"Cedar", "Radeon HD 5450", 32, 2, 650, 128, 32768, 512 * mib, false, 1, 800},
   };
   return chips;
 }

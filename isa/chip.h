@@ -8,6 +8,9 @@
 
 namespace taiga::isa {
 
+/// A SIMD has 256 registers for each lane, of which two sets of clause temporaries take eight.
+inline constexpr unsigned registers_per_simd = 248;
+
 /// One row of the table of chips.
 struct Chip {
   std::string name; ///< The device name: "Cypress".
@@ -19,6 +22,8 @@ struct Chip {
   std::uint32_t lds_bytes = 0;
   std::uint64_t memory_bytes = 0;
   bool has_fp64 = false; ///< Doubles and FMA come together.
+  std::uint32_t shader_engines = 0;
+  std::uint32_t memory_mhz = 0;
 };
 
 std::span<const Chip> known_chips();
