@@ -10,8 +10,10 @@ bool ClauseBuilder::allows(Value result, unsigned channel) const {
 
 bool ClauseBuilder::try_add(const Instr& instr, const ChannelOrder& order, bool use_trans) {
   if (instr.kind == Kind::lds) return try_single(instr, 0, 0);
-  if (instr.kind == Kind::barrier) {
-    if (!bundle_is_empty() || !try_single(instr, 0, 0)) return false;
+  if (instr.kind == Kind::barrier || instr.kind == Kind::shared) {
+    const unsigned channel =
+        instr.results.empty() ? instr.access.id % 4 : function_.values[instr.results[0]].channel();
+    if (!bundle_is_empty() || !try_single(instr, channel, channel)) return false;
     units_ = 31;
     return true;
   }
@@ -42,7 +44,7 @@ bool ClauseBuilder::try_add(const Instr& instr, const ChannelOrder& order, bool 
 bool ClauseBuilder::try_single(const Instr& instr, unsigned unit, unsigned channel) {
   Slot slot{&instr,
             {},
-            instr.kind == Kind::alu ? instr.results[0] : no_value,
+            instr.kind == Kind::lds || instr.results.empty() ? no_value : instr.results[0],
             static_cast<std::uint8_t>(unit),
             static_cast<std::uint8_t>(channel)};
   std::ranges::copy(instr.operands, slot.sources.begin());

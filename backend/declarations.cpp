@@ -51,6 +51,11 @@ Declarations::Declarations(const il::Program& program, const isa::Chip& chip, Fu
         lds_bytes += (std::min(bytes, 1UL << 40) + 3) & ~3UL;
       break;
     }
+    case dcl_shared_temp:
+      // Whether the number is a count or the last register, this is enough.
+      function.kernel.shared_registers =
+          std::max(function.kernel.shared_registers, instruction.destination->reg.number + 1);
+      break;
     case dcl_lds_size_per_thread: dwords_per_thread = numbers[0]; break;
     case dcl_lds_sharing_mode:
       absolute_sharing = instruction.controls.has(il::Controls::absolute_sharing);

@@ -164,6 +164,11 @@ private:
                                                operand.negate, operand.absolute}
                               : constants.source(operand).value();
       }
+      if (instr.kind == Kind::shared) {
+        slot.index_mode = isa::IndexMode::shared;
+        (writes ? slot.sources[0].relative : slot.relative) = slot.write = true;
+        if (!writes) slot.gpr = static_cast<std::uint8_t>(instr.access.id / 4);
+      }
       header.bundles.back().instructions.push_back(slot);
       header.bundles.back().literals = constants.literals();
     }

@@ -66,8 +66,9 @@ enum class Kind : std::uint8_t {
   phi,
   input, ///< Its results are R0 and R1 on entry.
   barrier,
-  wait,  ///< Until earlier writes to memory are acknowledged.
-  fence, ///< No code: it only keeps accesses on their side of it.
+  shared, ///< A MOV from sr# or, without a result, to it. Access::id is 4 * register + channel.
+  wait,   ///< Until earlier writes to memory are acknowledged.
+  fence,  ///< No code: it only keeps accesses on their side of it.
 
   // Until construct_ssa. Access::id is the variable.
   read_variable,
@@ -135,7 +136,8 @@ struct Instr {
   bool is_copy() const;
   bool writes_memory() const;
   bool runs_in_alu_clause() const {
-    return kind == Kind::alu || kind == Kind::branch || kind == Kind::lds || kind == Kind::barrier;
+    return kind == Kind::alu || kind == Kind::branch || kind == Kind::lds ||
+           kind == Kind::barrier || kind == Kind::shared;
   }
 };
 

@@ -471,6 +471,23 @@ TEST(IlOpcodes, OwnerWritesLds) {
             (Words{0, 4, 8, 12, 1, 5, 9, 13, 2, 6, 10, 14, 3, 7, 11, 15}));
 }
 
+TEST(IlOpcodes, SharedRegistersPassBetweenTheWavefrontsOfASimd) {
+  const Words result = run(compiled(R"(il_cs_2_0
+    dcl_num_thread_per_group 128
+    dcl_shared_temp sr2
+    dcl_literal l0, 64, 0, 0, 0
+    uge r0.x, vTid, l0.x
+    if_logicalnz r0.x
+      mov sr1.z, vTid
+    endif
+    fence_threads_sr
+    mov g[vTid.x].x, sr1.z
+    end)"),
+                           Words(512), 128);
+  for (std::size_t thread = 0; thread < 128; ++thread)
+    EXPECT_EQ(result[4 * thread], 64 + thread % 64);
+}
+
 TEST(IlOpcodes, EachHasACase) {
   // OwnerWritesLds has the first two; pixel mode is tested where it can be launched.
   std::string text =

@@ -17,8 +17,9 @@ std::string to_string(const Operand& operand) {
 }
 
 std::string_view name(const Instr& instr) {
-  constexpr std::string_view kinds[] = {"",      "",     "phi",   "input", "barrier", "wait",
-                                        "fence", "read", "write", "load",  "store",   "atomic"};
+  constexpr std::string_view kinds[] = {"",       "",      "phi",   "input", "barrier",
+                                        "shared", "wait",  "fence", "read",  "write",
+                                        "load",   "store", "atomic"};
   switch (instr.kind) {
   case Kind::alu:
   case Kind::branch: return info(instr.op).name;

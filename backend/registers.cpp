@@ -133,7 +133,8 @@ Lanes Registers::read_register(const il::Register& reg, unsigned wanted) {
                              : builder_.alu(MOV, Operand::special(lane == 0 ? isa::sel::time_low
                                                                             : isa::sel::time_high));
     else if (reg.kind == RegisterKind::shared)
-      throw Unsupported{"shared registers (sr#) are not supported"};
+      lanes[lane] = builder_.append(
+          {.kind = Kind::shared, .operands = {Operand::special(reg.number, lane)}}, 1)[0];
     else
       lanes[lane] = builder_.read(variable(reg, lane));
   }
@@ -200,8 +201,7 @@ Operand Registers::scale_and_clamp(Operand value, const il::Controls& controls) 
 
 void Registers::write(const il::Instruction& instruction, const Lanes& results) {
   const auto& [reg, mask] = *instruction.destination;
-  if (reg.kind == RegisterKind::shared)
-    throw Unsupported{"shared registers (sr#) are not supported"};
+
   Lanes values;
   for (unsigned lane = 0; lane < 4; ++lane) {
     if (mask[lane] == il::Write::result && results[lane].present())
@@ -217,7 +217,12 @@ void Registers::write(const il::Instruction& instruction, const Lanes& results) 
   }
   for (unsigned lane = 0; lane < 4; ++lane) {
     if (!values[lane].present()) continue;
-    builder_.write(variable(reg, lane), values[lane]);
+    if (reg.kind == RegisterKind::shared)
+      builder_.append({.kind = Kind::shared,
+                       .operands = {values[lane]},
+                       .access = {.id = 4 * reg.number + lane}});
+    else
+      builder_.write(variable(reg, lane), values[lane]);
     if (reg.kind == RegisterKind::output) written_outputs_[reg.number] |= 1U << lane;
   }
 }

@@ -14,7 +14,7 @@ using enum Opcode;
 
 constexpr unsigned max_nesting = 200, max_constant_buffer = 14, max_elements = 4096;
 constexpr unsigned max_uav = 11, max_resource = 127, max_sampler = 17, max_output = 7;
-constexpr unsigned max_group_size = 1024;
+constexpr unsigned max_group_size = 1024, max_shared = 123;
 
 class Validator {
 public:
@@ -49,6 +49,12 @@ private:
     case dcl_literal: return declare_literal(instruction);
     case dcl_cb: return declare_array(instruction, RegisterKind::constant_buffer);
     case dcl_indexed_temp_array: return declare_array(instruction, RegisterKind::indexed_temp);
+    case dcl_shared_temp: {
+      const Register& reg = instruction.destination->reg;
+      shared_registers_ = std::max(shared_registers_, reg.number + 1);
+      return require(reg.kind == RegisterKind::shared && reg.number <= max_shared,
+                     "expected sr0 to sr{}", max_shared);
+    }
     case dcl_num_thread_per_group:
     case dcl_max_thread_per_group: {
       double threads = 1;
@@ -142,6 +148,9 @@ private:
       require(arrays_.contains({reg.kind, reg.number}), "{}{} is not declared", name, reg.number);
       return require(reg.index || reg.offset < max_elements, "{}{} has at most {} elements", name,
                      reg.number, max_elements);
+    case RegisterKind::shared:
+      return require(reg.number < shared_registers_, "sr{} is not declared by dcl_shared_temp",
+                     reg.number);
     case RegisterKind::macro_input:
     case RegisterKind::macro_output: return require(false, "'{}#' exists only in a macro", name);
     case RegisterKind::immediate_buffer:
@@ -221,6 +230,7 @@ private:
   std::map<std::uint32_t, const Instruction*> literals_;
   std::set<std::pair<RegisterKind, std::uint32_t>> arrays_;
   std::set<std::uint32_t> functions_, resources_, uavs_, shares_;
+  std::uint32_t shared_registers_ = 0;
   bool has_owner_lds_ = false;
 };
 
