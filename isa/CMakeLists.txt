@@ -1,2 +1,2 @@
 taiga_library(taiga_isa USES taiga_support SOURCES
-  chip.cpp decode.cpp disassemble.cpp encode.cpp llvm_object.cpp program.cpp rules.cpp validate.cpp)
+  chip.cpp decode.cpp disassemble.cpp encode.cpp amd_binary.cpp llvm_object.cpp program.cpp rules.cpp validate.cpp)

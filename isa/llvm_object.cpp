@@ -1,45 +1,9 @@
-#include "isa/llvm_object.h"
+#include "isa/elf.h"
 
-#include <algorithm>
-#include <cstring>
-#include <elf.h>
 #include <fmt/format.h>
 
 namespace taiga::isa {
 namespace {
-
-/// The part of the range that lies inside `bytes`.
-std::string_view slice(std::string_view bytes, std::size_t offset, std::size_t size) {
-  return offset <= bytes.size() ? bytes.substr(offset, size) : std::string_view{};
-}
-
-template <class T> std::vector<T> records(std::string_view bytes) {
-  std::vector<T> result(bytes.size() / sizeof(T));
-  if (!result.empty()) std::memcpy(result.data(), bytes.data(), result.size() * sizeof(T));
-  return result;
-}
-
-std::string_view string_at(std::string_view table, std::size_t offset) {
-  const std::string_view rest = slice(table, offset, table.size());
-  return rest.substr(0, rest.find('\0'));
-}
-
-struct Elf {
-  std::string_view bytes;
-  Elf32_Ehdr header;
-  std::vector<Elf32_Shdr> sections;
-
-  std::string_view contents(std::size_t index) const {
-    if (index >= sections.size()) return {};
-    return slice(bytes, sections[index].sh_offset, sections[index].sh_size);
-  }
-  std::size_t find(std::string_view name) const {
-    const std::string_view names = contents(header.e_shstrndx);
-    return std::ranges::find_if(sections,
-                                [&](auto& s) { return string_at(names, s.sh_name) == name; }) -
-           sections.begin();
-  }
-};
 
 /// One function's part of .AMDGPU.config: three pairs of register and value.
 struct Config {
@@ -112,18 +76,13 @@ Result<Program> read_kernels(const Elf& elf) {
 
 } // namespace
 
-Result<Program> load_llvm_object(std::string_view bytes) {
-  const auto headers = records<Elf32_Ehdr>(bytes.substr(0, sizeof(Elf32_Ehdr)));
-  if (headers.empty()) return Error{"the ELF file is cut short"};
-  const Elf32_Ehdr& header = headers[0];
-  const unsigned chip = (header.e_flags & 0xff) - 1;
-  if (header.e_ident[EI_CLASS] != ELFCLASS32 || header.e_machine != EM_AMDGPU ||
-      chip >= std::size(chip_names))
+Result<Program> load_llvm_object(const Elf& elf) {
+  const unsigned chip = (elf.header.e_flags & 0xff) - 1;
+  if (chip >= std::size(chip_names))
     return Error{"the ELF file is not an object of LLVM's r600 target"};
   if (chip < first_evergreen || chip > last_evergreen)
     return Error{fmt::format("the binary is for {}, which Taiga does not model", chip_names[chip])};
-  const auto table = slice(bytes, header.e_shoff, header.e_shnum * sizeof(Elf32_Shdr));
-  Result<Program> program = read_kernels({bytes, header, records<Elf32_Shdr>(table)});
+  Result<Program> program = read_kernels(elf);
   if (program) program->chip = chip_names[chip];
   return program;
 }

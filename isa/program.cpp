@@ -1,6 +1,6 @@
 #include "isa/program.h"
 
-#include "isa/llvm_object.h"
+#include "isa/elf.h"
 
 #include <cstring>
 #include <fmt/format.h>
@@ -105,7 +105,11 @@ std::string save_program(const Program& program) {
 }
 
 Result<Program> load_program(std::string_view bytes) {
-  if (bytes.starts_with("\177ELF")) return load_llvm_object(bytes);
+  if (bytes.starts_with(ELFMAG)) {
+    const auto elf = Elf::read(bytes);
+    if (!elf) return Error{"the ELF file is cut short, or is not a 32-bit one"};
+    return elf->header.e_machine == EM_AMDGPU ? load_llvm_object(*elf) : load_amd_binary(*elf);
+  }
   if (!bytes.starts_with(magic)) return Error{"this is neither a Taiga binary nor an ELF file"};
   const Error cut_short{"the program binary is cut short"};
   Header header;
