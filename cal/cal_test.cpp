@@ -1,0 +1,167 @@
+#include <cal_ext.h>
+#include <calcl.h>
+
+#include <gtest/gtest.h>
+#include <numeric>
+
+namespace {
+
+constexpr const char* doubler = R"(il_ps_2_0
+dcl_input_position_interp(linear_noperspective) vWinCoord0.xy__
+dcl_output_generic o0
+dcl_cb cb0[1]
+dcl_resource_id(0)_type(2d,unnorm)_fmtx(float)_fmty(float)_fmtz(float)_fmtw(float)
+sample_resource(0)_sampler(0) r0, vWinCoord0
+mul o0, r0, cb0[0].x
+end)";
+constexpr const char* numberer =
+    "il_cs_2_0 dcl_num_thread_per_group 64 mov g[vaTid.x], vaTid.x end";
+
+#define ASSERT_CAL(call) ASSERT_EQ(call, CAL_RESULT_OK) << calGetErrorString()
+
+class Cal : public testing::Test {
+protected:
+  void SetUp() override {
+    ASSERT_CAL(calInit());
+    ASSERT_CAL(calDeviceOpen(&device, 0));
+    ASSERT_CAL(calCtxCreate(&context, device));
+  }
+  void TearDown() override { ASSERT_CAL(calShutdown()); }
+
+  static std::string image_of(const char* source, CALtarget target = CAL_TARGET_CYPRESS) {
+    CALobject object = nullptr;
+    CALimage image = nullptr;
+    CALuint size = 0;
+    EXPECT_EQ(calclCompile(&object, CAL_LANGUAGE_IL, source, target), CAL_RESULT_OK)
+        << calclGetErrorString();
+    calclLink(&image, &object, 1);
+    calclImageGetSize(&size, image);
+    std::string bytes(size, '\0');
+    EXPECT_EQ(calclImageWrite(bytes.data(), size, image), CAL_RESULT_OK);
+    calclFreeImage(image);
+    calclFreeObject(object);
+    return bytes;
+  }
+
+  CALresult load(const std::string& bytes) {
+    CALimage image = nullptr;
+    if (const CALresult result = calImageRead(&image, bytes.data(), bytes.size())) return result;
+    const CALresult result = calModuleLoad(&module, context, image);
+    calImageFree(image);
+    return result != CAL_RESULT_OK ? result : calModuleGetEntry(&function, context, module, "main");
+  }
+
+  CALmem bind(const char* variable, CALresource resource) {
+    CALmem memory = 0;
+    CALname name = 0;
+    calCtxGetMem(&memory, context, resource);
+    calModuleGetName(&name, context, module, variable);
+    EXPECT_EQ(calCtxSetMem(context, name, memory), CAL_RESULT_OK) << calGetErrorString();
+    return memory;
+  }
+
+  template <class T> static T* map(CALresource resource, CALuint& pitch) {
+    void* pointer = nullptr;
+    EXPECT_EQ(calResMap(&pointer, &pitch, resource, 0), CAL_RESULT_OK) << calGetErrorString();
+    return static_cast<T*>(pointer);
+  }
+
+  static void expect_failure(CALresult result, CALresult expected, std::string_view words) {
+    EXPECT_EQ(result, expected);
+    EXPECT_NE(std::string_view(calGetErrorString()).find(words), std::string_view::npos)
+        << calGetErrorString();
+  }
+
+  CALdevice device = 0;
+  CALcontext context = 0;
+  CALmodule module = 0;
+  CALfunc function = 0;
+  CALevent event = 0;
+};
+
+TEST_F(Cal, APixelKernelSeesThroughTilingPitchAndPinning) {
+  constexpr unsigned width = 70, height = 11;
+  ASSERT_CAL(load(image_of(doubler)));
+  std::vector<float> pinned(std::size_t{width} * height);
+  std::iota(pinned.begin(), pinned.end(), 0);
+  CALextproc create = nullptr;
+  ASSERT_CAL(calExtGetProc(&create, CAL_EXT_RES_CREATE, "calResCreate2D"));
+  CALresource host = 0, input = 0, output = 0, constants = 0;
+  ASSERT_CAL(reinterpret_cast<PFNCALRESCREATE2D>(create)(&host, device, pinned.data(), width,
+                                                         height, CAL_FORMAT_FLOAT_1, 0, 0));
+  ASSERT_CAL(calResAllocLocal2D(&input, device, width, height, CAL_FORMAT_FLOAT_1, 0));
+  ASSERT_CAL(calResAllocLocal2D(&output, device, width, height, CAL_FORMAT_FLOAT_1, 0));
+  ASSERT_CAL(calResAllocRemote1D(&constants, &device, 1, 1, CAL_FORMAT_FLOAT_4, 0));
+  CALuint pitch = 0;
+  map<float>(constants, pitch)[0] = 2;
+  calResUnmap(constants);
+
+  CALmem source = 0;
+  calCtxGetMem(&source, context, host);
+  ASSERT_CAL(calMemCopy(&event, context, source, bind("i0", input), 0));
+  bind("o0", output);
+  bind("cb0", constants);
+  const CALdomain domain{0, 0, width - 1, height};
+  ASSERT_CAL(calCtxRunProgram(&event, context, function, &domain));
+  ASSERT_CAL(calCtxIsEventDone(context, event));
+  const float* result = map<float>(output, pitch);
+  ASSERT_EQ(pitch, 128U);
+  for (unsigned y = 0; y < height; ++y)
+    for (unsigned x = 0; x < width; ++x)
+      ASSERT_EQ(result[y * pitch + x], x + 1 < width ? 2 * (y * width + x) : 0);
+}
+
+TEST_F(Cal, OnlyAGlobalBufferIsLinearToG) {
+  ASSERT_CAL(load(image_of(numberer)));
+  for (const auto [flags, below_first] :
+       {std::pair<CALuint, int>{CAL_RESALLOC_GLOBAL_BUFFER, 64}, {0, 2}}) {
+    CALresource buffer = 0;
+    ASSERT_CAL(calResAllocLocal2D(&buffer, device, 64, 8, CAL_FORMAT_INT_4, flags));
+    bind("g[]", buffer);
+    CALprogramGrid grid{function, {64, 1, 1}, {8, 1, 1}};
+    ASSERT_CAL(calCtxRunProgramGrid(&event, context, &grid));
+    CALuint pitch = 0;
+    const int* elements = map<int>(buffer, pitch);
+    EXPECT_EQ(elements[4], 1);
+    EXPECT_EQ(elements[std::size_t{4} * pitch], below_first);
+  }
+}
+
+TEST_F(Cal, EveryFailureSaysWhy) {
+  CALobject object = nullptr;
+  EXPECT_EQ(
+      calclCompile(&object, CAL_LANGUAGE_IL, "il_cs_2_0\n  mvo r0, r1\nend", CAL_TARGET_CYPRESS),
+      CAL_RESULT_ERROR);
+  EXPECT_TRUE(std::string_view(calclGetErrorString())
+                  .starts_with("<source>:2:3: error: unknown instruction"));
+
+  const std::string image = image_of(numberer);
+  expect_failure(load(image.substr(0, image.size() - 1)), CAL_RESULT_ERROR, "cut short");
+  expect_failure(load(image_of(numberer, CAL_TARGET_CEDAR)), CAL_RESULT_ERROR,
+                 "compiled for Cedar");
+  ASSERT_CAL(load(image));
+  CALname name = 0;
+  expect_failure(calModuleGetName(&name, context, module, "o0"), CAL_RESULT_ERROR,
+                 "its names are: g[]");
+  const CALdomain domain{0, 0, 8, 8};
+  expect_failure(calCtxRunProgram(&event, context, function, &domain), CAL_RESULT_ERROR,
+                 "over a grid of groups");
+  CALprogramGrid grid{function, {32, 1, 1}, {1, 1, 1}};
+  expect_failure(calCtxRunProgramGrid(&event, context, &grid), CAL_RESULT_ERROR,
+                 "declares groups of 64 x 1 x 1");
+  expect_failure(calResFree(77), CAL_RESULT_BAD_HANDLE, "77 is not a live resource");
+  expect_failure(calDeviceGetCount(nullptr), CAL_RESULT_INVALID_PARAMETER, "count is NULL");
+  expect_failure(calExtSupported(CAL_EXT_D3D9), CAL_RESULT_NOT_SUPPORTED, "0x1001");
+  expect_failure(calInit(), CAL_RESULT_ALREADY, "already");
+}
+
+TEST_F(Cal, AttributesFillNoMoreThanTheCallerHas) {
+  CALdeviceattribs attributes{.struct_size = offsetof(CALdeviceattribs, numberOfUAVs),
+                              .numberOfUAVs = 99};
+  ASSERT_CAL(calDeviceGetAttribs(&attributes, 0));
+  EXPECT_EQ(attributes.target, CAL_TARGET_CYPRESS);
+  EXPECT_EQ(attributes.numberOfSIMD, 20U);
+  EXPECT_EQ(attributes.numberOfUAVs, 99U);
+}
+
+} // namespace

@@ -1,0 +1,152 @@
+#include "cal/module.h"
+
+#include "il/text.h"
+#include "isa/abi.h"
+#include "support/text.h"
+
+#include <algorithm>
+#include <fmt/format.h>
+
+namespace taiga::cal {
+namespace {
+
+device::Surface surface_for(const Module::Variable& variable) {
+  if (variable.is_raw) return variable.resource->as_buffer();
+  const bool is_line = variable.declared.type == il::TextureType::d1 ||
+                       variable.declared.type == il::TextureType::buffer;
+  device::Surface surface = variable.resource->as_texture(
+      is_line ? device::SurfaceKind::texture_1d : device::SurfaceKind::texture_2d);
+  if (is_line && !surface.tiled)
+    surface.extent = {surface.bytes / variable.resource->shape().type.bytes(), 1, 1};
+  if (is_line && variable.resource->shape().height == 1)
+    surface.extent[0] = variable.resource->shape().width;
+  // The formats of 2008 have no integer kinds: there the declaration says what is meant.
+  const il::ElementFormat declared = variable.declared.formats[0];
+  if (declared == il::ElementFormat::uint || declared == il::ElementFormat::sint)
+    surface.format.number = isa::NumberFormat::integer;
+  return surface;
+}
+
+} // namespace
+
+Result<Module> Module::load(device::Device& device, const isa::Program& program) {
+  if (program.chip != device.chip().name)
+    return Error{fmt::format("the program was compiled for {}, and the device is a {}",
+                             program.chip, device.chip().name)};
+  const auto text = il::parse(program.il, "<image>");
+  if (!text) return text.error();
+  if (program.kernels.size() != 1)
+    return Error{
+        fmt::format("a module is one IL program, and this has {}", program.kernels.size())};
+  auto executable = device.load(program.kernels[0]);
+  if (!executable) return executable.error();
+
+  Module module(device, program.kernels[0]);
+  module.executable_ = *executable;
+  module.max_group_size_ = device.chip().max_group_size;
+  for (const il::Instruction& instruction : text->front().instructions)
+    module.declare(instruction);
+  return module;
+}
+
+Module::Variable& Module::variable(Role role, std::uint32_t number) {
+  constexpr std::string_view forms[] = {"i{}", "o{}", "cb{}", "uav{}", "g[]", "s{}"};
+  const std::string name = fmt::format(fmt::runtime(forms[static_cast<unsigned>(role)]), number);
+  return variables_
+      .try_emplace(name, Variable{role, number, role == Role::global || role == Role::constants})
+      .first->second;
+}
+
+void Module::declare(const il::Instruction& instruction) {
+  using enum il::Opcode;
+  const auto note = [&](const il::Register& reg) {
+    if (reg.kind == il::RegisterKind::global) variable(Role::global, 0);
+    if (reg.kind == il::RegisterKind::output) variable(Role::output, reg.number);
+    if (reg.kind == il::RegisterKind::constant_buffer) variable(Role::constants, reg.number);
+  };
+  if (instruction.destination) note(instruction.destination->reg);
+  for (const il::Source& source : instruction.sources)
+    note(source.reg);
+
+  const il::Controls& controls = instruction.controls;
+  switch (instruction.opcode) {
+  case dcl_resource: variable(Role::input, controls.id).declared = controls; break;
+  case dcl_uav: variable(Role::uav, controls.id).declared = controls; break;
+  case dcl_raw_srv:
+  case dcl_struct_srv: variable(Role::input, controls.id).is_raw = true; break;
+  case dcl_raw_uav:
+  case dcl_struct_uav: variable(Role::uav, controls.id).is_raw = true; break;
+  case dcl_arena_uav: {
+    Variable& arena = variable(Role::uav, controls.id);
+    arena.is_raw = true;
+    arena.number = isa::abi::arena_uav;
+    break;
+  }
+  case sample: variable(Role::sampler, controls.sampler); break;
+  case dcl_max_thread_per_group: max_group_size_ = instruction.numbers[0]; break;
+  case dcl_num_thread_per_group:
+    std::ranges::copy(instruction.numbers,
+                      fixed_group_size_.emplace(std::array<std::uint32_t, 3>{1, 1, 1}).begin());
+    break;
+  default: break;
+  }
+}
+
+Result<Module::Variable*> Module::find(std::string_view name) {
+  const auto found = variables_.find(to_lower(name));
+  if (found != variables_.end()) return &found->second;
+  std::vector<std::string_view> names;
+  for (const auto& variable : variables_)
+    names.push_back(variable.first);
+  return Error{
+      fmt::format("the kernel has no '{}'; its names are: {}", name, fmt::join(names, ", "))};
+}
+
+MaybeError Module::run_grid(const std::array<std::uint32_t, 3>& group_size,
+                            const std::array<std::uint32_t, 3>& group_count) {
+  if (kernel_.pixel_mode)
+    return Error{"an il_ps_2_0 kernel runs over a domain, not a grid of groups"};
+  if (fixed_group_size_ && group_size != *fixed_group_size_)
+    return Error{fmt::format("the kernel declares groups of {}, and the launch has {}",
+                             fmt::join(*fixed_group_size_, " x "), fmt::join(group_size, " x "))};
+  if (!fixed_group_size_ &&
+      1. * group_size[0] * group_size[1] * group_size[2] > static_cast<double>(max_group_size_))
+    return Error{fmt::format("the kernel allows groups of {} threads, and the launch has {}",
+                             max_group_size_, fmt::join(group_size, " x "))};
+  device::Launch launch{.group_size = group_size, .group_count = group_count};
+  return run(launch);
+}
+
+MaybeError Module::run_domain(const device::Domain& domain) {
+  if (!kernel_.pixel_mode)
+    return Error{"an il_cs_2_0 kernel runs over a grid of groups, not a domain"};
+  if (std::max(std::uint64_t{domain.x} + domain.width, std::uint64_t{domain.y} + domain.height) >
+      Resource::max_extent)
+    return Error{fmt::format("a domain must lie within {0} x {0} pixels", Resource::max_extent)};
+  device::Launch launch;
+  device::cover_domain(launch, domain, device_->chip().wavefront_size);
+  return run(launch);
+}
+
+MaybeError Module::run(device::Launch& launch) {
+  launch.lds_bytes = kernel_.lds_bytes;
+  for (const auto& [name, variable] : variables_) {
+    const std::uint32_t number = variable.number;
+    const auto is_within = [&](const auto& table) { return number < table.size(); };
+    if (variable.role == Role::sampler && is_within(launch.samplers))
+      launch.samplers[number] = variable.sampler;
+    if (!variable.resource) continue;
+    const device::Surface surface = surface_for(variable);
+    if (variable.role == Role::input && is_within(launch.resources))
+      launch.resources[number] = surface;
+    if (variable.role == Role::output && is_within(launch.outputs))
+      launch.outputs[number] = surface;
+    if (variable.role == Role::uav) device::bind_uav(launch, kernel_.abi, number, surface);
+    if (variable.role == Role::global) launch.global_buffer = surface;
+    if (variable.role == Role::constants)
+      device::bind_constant_buffer(launch, device_->memory(), number, surface.base, surface.bytes);
+  }
+  return device_->run(*executable_, launch);
+}
+
+} // namespace taiga::cal

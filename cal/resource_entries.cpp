@@ -1,0 +1,117 @@
+#include "cal/runtime.h"
+
+using namespace taiga;
+using namespace taiga::cal;
+
+namespace {
+
+ElementType element_type(CALformat format) {
+  using enum isa::NumberFormat;
+  struct Family {
+    ElementType type;
+    std::array<CALformat, 3> formats; ///< With one, two and four channels.
+  };
+#define TAIGA_FORMATS(name) {CAL_FORMAT_##name##_1, CAL_FORMAT_##name##_2, CAL_FORMAT_##name##_4}
+  // 32-bit channels pass unchanged whatever their name says, which the programs of 2008 rely on.
+  constexpr Family families[] = {
+      {{1, 0, normalized, false}, TAIGA_FORMATS(UNORM_INT8)},
+      {{1, 0, normalized, true}, TAIGA_FORMATS(SNORM_INT8)},
+      {{2, 0, normalized, false}, TAIGA_FORMATS(UNORM_INT16)},
+      {{2, 0, normalized, true}, TAIGA_FORMATS(SNORM_INT16)},
+      {{4, 0, integer, false}, TAIGA_FORMATS(UNORM_INT32)},
+      {{4, 0, integer, true}, TAIGA_FORMATS(SNORM_INT32)},
+      {{1, 0, integer, false}, TAIGA_FORMATS(UNSIGNED_INT8)},
+      {{1, 0, integer, true}, TAIGA_FORMATS(SIGNED_INT8)},
+      {{2, 0, integer, false}, TAIGA_FORMATS(UNSIGNED_INT16)},
+      {{2, 0, integer, true}, TAIGA_FORMATS(SIGNED_INT16)},
+      {{4, 0, integer, false}, TAIGA_FORMATS(UNSIGNED_INT32)},
+      {{4, 0, integer, true}, TAIGA_FORMATS(SIGNED_INT32)},
+      {{2, 0, scaled, true, true}, TAIGA_FORMATS(FLOAT16)},
+      {{4, 0, scaled, true, true}, TAIGA_FORMATS(FLOAT32)},
+  };
+#undef TAIGA_FORMATS
+  if (format == CAL_FORMAT_FLOAT64_1) return {4, 2};
+  if (format == CAL_FORMAT_FLOAT64_2) return {4, 4};
+  for (auto [type, formats] : families)
+    for (unsigned i = 0; i < formats.size(); ++i) {
+      type.channels = 1U << i;
+      if (formats[i] == format) return type;
+    }
+  fail(CAL_RESULT_NOT_SUPPORTED,
+       fmt::format("format {} is packed or unknown, and not supported", static_cast<int>(format)));
+}
+
+CALresult allocate(CALresource* resource, const CALdevice* device, CALuint width, CALuint height,
+                   CALformat format, bool tiled, std::byte* pinned = nullptr) {
+  return with_runtime([&](Runtime& state) {
+    required(resource, "resource") = 0;
+    state.devices[required(device, "devices")];
+    if (width > 1U << 30)
+      fail(CAL_RESULT_ERROR, fmt::format("{} elements do not fit the card's memory", width));
+    const bool packed = pinned != nullptr;
+    const Resource::Shape shape{
+        element_type(format), width, height,
+        packed ? width : (width + pitch_alignment - 1) / pitch_alignment * pitch_alignment, tiled};
+    *resource =
+        state.resources.add({checked(Resource::create(state.card->memory(), shape)), pinned});
+  });
+}
+
+} // namespace
+
+CALresult calResAllocLocal1D(CALresource* resource, CALdevice device, CALuint width,
+                             CALformat format, CALuint /*flags*/) {
+  return allocate(resource, &device, width, 1, format, false);
+}
+
+CALresult calResAllocLocal2D(CALresource* resource, CALdevice device, CALuint width, CALuint height,
+                             CALformat format, CALuint flags) {
+  return allocate(resource, &device, width, height, format,
+                  (flags & CAL_RESALLOC_GLOBAL_BUFFER) == 0 && height > 1);
+}
+
+CALresult calResAllocRemote1D(CALresource* resource, CALdevice* devices, CALuint /*device_count*/,
+                              CALuint width, CALformat format, CALuint /*flags*/) {
+  return allocate(resource, devices, width, 1, format, false);
+}
+
+CALresult calResAllocRemote2D(CALresource* resource, CALdevice* devices, CALuint /*device_count*/,
+                              CALuint width, CALuint height, CALformat format, CALuint /*flags*/) {
+  return allocate(resource, devices, width, height, format, false);
+}
+
+CALresult taiga::cal::create_pinned_2d(CALresource* resource, CALdevice device, CALvoid* memory,
+                                       CALuint width, CALuint height, CALformat format,
+                                       CALuint /*size*/, CALuint /*flags*/) {
+  // Programs pass the size in bytes, in elements or as zero, so the shape alone is trusted.
+  if (memory == nullptr)
+    return guarded([] { fail(CAL_RESULT_INVALID_PARAMETER, "the memory to pin is NULL"); });
+  return allocate(resource, &device, width, height, format, false, static_cast<std::byte*>(memory));
+}
+
+CALresult calResMap(CALvoid** pointer, CALuint* pitch, CALresource resource, CALuint /*flags*/) {
+  return with_runtime([&](Runtime& state) {
+    auto& [stored, pinned, rows, mapped] = state.resources[resource];
+    required(pointer, "pointer");
+    required(pitch, "pitch") = stored->shape().pitch;
+    if (mapped) fail(CAL_RESULT_ALREADY, "the resource is mapped already");
+    if (stored->shape().tiled) {
+      rows.resize(stored->row_major_bytes());
+      stored->read_rows(rows.data());
+    }
+    *pointer = pinned != nullptr ? pinned : rows.empty() ? stored->stored() : rows.data();
+    mapped = true;
+  });
+}
+
+CALresult calResUnmap(CALresource resource) {
+  return with_runtime([&](Runtime& state) {
+    ResourceState& entry = state.resources[resource];
+    if (!std::exchange(entry.mapped, false)) fail(CAL_RESULT_ALREADY, "the resource is not mapped");
+    if (!entry.rows.empty()) entry.resource->write_rows(std::exchange(entry.rows, {}).data());
+  });
+}
+
+CALresult calResFree(CALresource resource) {
+  return with_runtime([&](Runtime& state) { state.resources.remove(resource); });
+}

@@ -1,0 +1,72 @@
+#pragma once
+
+#include "cal/call.h"
+#include "cal/module.h"
+
+#include <fmt/core.h>
+#include <utility>
+#include <variant>
+
+// The state behind libaticalrt's handles.
+namespace taiga::cal {
+
+inline constexpr unsigned pitch_alignment = 64;
+
+/// Never reuses a handle, so a stale one is always noticed.
+template <class T> class Handles {
+public:
+  explicit Handles(const char* kind) : kind_(kind) {}
+
+  CALuint add(T value) { return entries_.emplace(++last_, std::move(value)).first->first; }
+  T& operator[](CALuint handle) {
+    const auto found = entries_.find(handle);
+    if (found == entries_.end())
+      fail(CAL_RESULT_BAD_HANDLE, fmt::format("{} is not a live {} handle", handle, kind_));
+    return found->second;
+  }
+  void remove(CALuint handle) {
+    (*this)[handle];
+    entries_.erase(handle);
+  }
+  std::map<CALuint, T>& all() { return entries_; }
+
+private:
+  const char* kind_;
+  CALuint last_ = 0;
+  std::map<CALuint, T> entries_;
+};
+
+struct ResourceState {
+  std::shared_ptr<Resource> resource;
+  std::byte* pinned = nullptr; ///< The application's memory, which is copied around each use.
+  std::vector<std::byte> rows; ///< What a mapping of a tiled resource shows.
+  bool mapped = false;
+};
+
+struct Context {
+  struct Name {
+    CALmodule module;
+    Module::Variable* variable;
+  };
+
+  Handles<CALresource> memories{"memory"};
+  Handles<Module> modules{"module"}; ///< A module's handle is that of its one function too.
+  Handles<Name> names{"name"};
+  CALevent last_event = 0;
+};
+
+struct Runtime {
+  std::unique_ptr<device::Device> card;
+  Handles<std::monostate> devices{"device"};
+  Handles<ResourceState> resources{"resource"};
+  Handles<Context> contexts{"context"};
+};
+
+/// Runs an entry point's body, one at a time, between calInit and calShutdown.
+CALresult with_runtime(const std::function<void(Runtime&)>& body);
+
+// Reached through calExtGetProc.
+CALresult create_pinned_2d(CALresource* resource, CALdevice device, CALvoid* memory, CALuint width,
+                           CALuint height, CALformat format, CALuint size, CALuint flags);
+
+} // namespace taiga::cal
