@@ -1,6 +1,6 @@
 #pragma once
 
-#include "support/result.h"
+#include "isa/program.h"
 
 #include <map>
 #include <vector>
@@ -27,6 +27,17 @@ struct CompileOptions {
   bool stats = false;
 };
 MaybeError compile(const CompileOptions& options);
+/// Compiles the file and prints the compiler's log.
+Result<isa::Program> compile_file(const CompileOptions& options);
+
+struct ExecOptions {
+  CompileOptions source;
+  std::string kernel;
+  std::vector<std::uint32_t> global, local, domain;
+  std::vector<std::string> bindings, tiled, printed, saved, expected;
+  double tolerance = 0;
+};
+MaybeError exec(const ExecOptions& options);
 
 struct DisasmOptions {
   std::string file;

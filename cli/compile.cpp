@@ -55,24 +55,30 @@ Result<std::string> emit(const isa::Program& program, std::string_view form) {
 
 } // namespace
 
-MaybeError compile(const CompileOptions& options) {
-  if (auto error = check_output(options)) return error;
+Result<isa::Program> compile_file(const CompileOptions& options) {
   const auto request = make_request(options);
   if (!request) return request.error();
   const Settings settings = *settings_from_environment();
-  const auto response = compiler::run(*request, *isa::find_chip(settings.chip), settings);
+  auto response = compiler::run(*request, *isa::find_chip(settings.chip), settings);
   if (const std::string_view log = trim(response.log); !log.empty())
     fmt::print(stderr, "{}\n", log);
   if (response.status != compiler::Status::success)
     return Error{fmt::format("{} did not compile", options.file)};
 
+  return std::move(response.program);
+}
+
+MaybeError compile(const CompileOptions& options) {
+  if (auto error = check_output(options)) return error;
+  const auto program = compile_file(options);
+  if (!program) return program.error();
+
   // Alone, --stats takes the listing's place on standard output.
   const bool has_output = !options.stats || !options.emit.empty() || !options.output.empty();
   if (has_output)
-    if (auto error = write_output(options.output, emit(response.program, options.emit)))
-      return error;
+    if (auto error = write_output(options.output, emit(*program, options.emit))) return error;
   if (!options.stats) return {};
-  const auto table = list_statistics(response.program.kernels);
+  const auto table = list_statistics(program->kernels);
   const bool shares_stdout = has_output && (options.output.empty() || options.output == "-");
   if (!table || !shares_stdout) return write_output("", table);
   fmt::print(stderr, "{}", *table);

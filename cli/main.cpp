@@ -30,6 +30,7 @@ public:
     add_run();
     add_compile();
     add_disasm();
+    add_exec();
     add_installation();
     add_reference();
   }
@@ -90,6 +91,17 @@ private:
                    "TAIGA_NO_CACHE=1, ...\nExample: taiga run --chip cedar -- clinfo --list");
   }
 
+  static void add_build_options(CLI::App& command, CompileOptions& options) {
+    command.add_option("-D", options.macros, "Define a macro")
+        ->allow_extra_args(false)
+        ->option_text("NAME[=VALUE]");
+    command.add_option("-I", options.include_folders, "Look for headers here too")
+        ->allow_extra_args(false)
+        ->option_text("DIR");
+    command.add_option("--options", options.build_options, "Build options, as for clBuildProgram")
+        ->option_text("TEXT");
+  }
+
   void add_compile() {
     CLI::App& command = add_command("compile", "Compile OpenCL C or AMD IL for an Evergreen chip",
                                     with_settings([this] { return report(compile(compile_)); }));
@@ -102,14 +114,7 @@ private:
         ->option_text("OUT");
     command.add_flag("--stats", compile_.stats,
                      "Print registers, scratch and LDS bytes, clauses, bundles and packing");
-    command.add_option("-D", compile_.macros, "Define a macro")
-        ->allow_extra_args(false)
-        ->option_text("NAME[=VALUE]");
-    command.add_option("-I", compile_.include_folders, "Look for headers here too")
-        ->allow_extra_args(false)
-        ->option_text("DIR");
-    command.add_option("--options", compile_.build_options, "Build options, as for clBuildProgram")
-        ->option_text("TEXT");
+    add_build_options(command, compile_);
     add_settings(command, {"chip", "cl-version", "no-cache"});
     command.footer("Example: taiga compile gemm.cl -D TILE=16 --options=-cl-mad-enable --stats");
   }
@@ -121,6 +126,42 @@ private:
         ->required();
     command.add_option("--kernel", disasm_.kernel, "List this kernel alone")->option_text("NAME");
     command.add_flag("--stats", disasm_.stats, "Print the kernels' statistics instead");
+  }
+
+  void add_exec() {
+    CLI::App& command = add_command("exec", "Launch one kernel, with no host program",
+                                    with_settings([this] { return report(exec(exec_)); }));
+    command.add_option("FILE", exec_.source.file, "A .cl or .il file, or a binary")->required();
+    command.add_option("NAME=DATA", exec_.bindings,
+                       "What an argument, g, uav#, cb#, i# or o# holds");
+    command.add_option("--kernel", exec_.kernel, "Which kernel, if there are several")
+        ->option_text("NAME");
+    const auto add_list = [&](const char* name, auto& list, const char* form, const char* help) {
+      return command.add_option(name, list, help)->allow_extra_args(false)->option_text(form);
+    };
+    add_list("--global", exec_.global, "X[,Y[,Z]]", "Work-items or threads in all")->delimiter(',');
+    add_list("--local", exec_.local, "X[,Y[,Z]]", "Work-items or threads in a group")
+        ->delimiter(',');
+    add_list("--domain", exec_.domain, "W,H[,X,Y]",
+             "The pixels to run on, if not all of the output")
+        ->delimiter(',');
+    add_list("--tiled", exec_.tiled, "NAME", "Keep this IL resource in 8 x 8 tiles");
+    add_list("--print", exec_.printed, "NAME",
+             "Print all of this, instead of some of what changed");
+    add_list("--save", exec_.saved, "NAME=FILE",
+             "Write this as .npy, or under another name as raw bytes");
+    add_list("--expect", exec_.expected, "NAME=DATA", "Fail unless this holds these values");
+    command
+        .add_option("--tolerance", exec_.tolerance,
+                    "The error that --expect allows; relative above 1")
+        ->option_text("ERROR");
+    add_build_options(command, exec_.source);
+    add_settings(command);
+    command.footer(
+        "DATA is FILE.npy, float4[64] (zeros), int[8,8]:iota, float:1,2.5 or uchar@FILE; an OpenCL "
+        "argument\n"
+        "also takes bare values.\n"
+        "Example: taiga exec saxpy.cl --global 64 a=2 'x=float[64]:iota' 'y=float[64]:1'");
   }
 
   void add_installation() {
@@ -166,6 +207,7 @@ private:
   std::vector<std::string> application_;
   CompileOptions compile_;
   DisasmOptions disasm_;
+  ExecOptions exec_;
   std::string vendors_;
 };
 

@@ -32,6 +32,12 @@ int run(const std::vector<std::string>& command) {
   setenv("OCL_ICD_VENDORS", library_path().c_str(), 1);
   setenv("OCL_ICD_FILENAMES", library_path().c_str(), 1);
 
+  // CAL has no loader: programs find its two libraries as they find any other.
+  std::string folders = installed_path("lib");
+  if (const char* others = std::getenv("LD_LIBRARY_PATH"); others != nullptr && *others != '\0')
+    folders += fmt::format(":{}", others);
+  setenv("LD_LIBRARY_PATH", folders.c_str(), 1);
+
   std::vector<char*> arguments;
   for (const std::string& word : command)
     arguments.push_back(const_cast<char*>(word.c_str()));

@@ -1,0 +1,51 @@
+#pragma once
+
+#include "cli/commands.h"
+#include "cli/exec/array.h"
+#include "isa/chip.h"
+#include "isa/program.h"
+#include "support/settings.h"
+
+#include <array>
+
+namespace taiga::cli {
+
+using Extent = std::array<std::uint32_t, 3>;
+
+struct Binding {
+  std::string name; ///< As the user wrote it.
+  std::string text;
+  Array before, after;
+  bool used = false;
+};
+
+/// One launch. Each kind of kernel has a function that binds the data, runs, and sets `after`.
+struct Job {
+  const ExecOptions& options;
+  const Settings& settings;
+  const isa::Chip& chip;
+  const isa::Program& program;
+  const isa::Kernel& kernel;
+  std::vector<Binding> bindings;
+  std::vector<std::string> notes; ///< On slips that ran without error.
+
+  /// Reads the data bound to the first of the names that has any; null if none has.
+  Result<Binding*> take(std::initializer_list<std::string_view> names,
+                        std::string_view implied_type = {});
+  /// Refuses bindings that nothing took.
+  MaybeError check_all_taken(const std::vector<std::string>& known) const;
+  /// How many groups of that size make the global size.
+  Result<Extent> group_count(const Extent& group_size) const;
+};
+
+/// Pads with ones.
+Extent to_extent(const std::vector<std::uint32_t>& sizes);
+
+MaybeError run_opencl(Job& job);
+MaybeError run_il(Job& job);
+MaybeError run_llvm_object(Job& job);
+
+/// Prints, saves and compares as the options say.
+MaybeError report_results(Job& job);
+
+} // namespace taiga::cli
