@@ -70,6 +70,13 @@ TEST(Structurizer, LongChainsOfExitsDoNotNest) {
   EXPECT_LE(deepest, 2);
 }
 
+TEST(Optimizer, UnrollsLongLoopsOnlyToFreeAnArray) {
+  const std::string fill = "int a[128]; for (int k = 0; k < 128; ++k) a[k] = in[k * n];";
+  EXPECT_FALSE(
+      has(kernel_with(fill + "for (int k = 0; k < 128; ++k) o[k] = a[127 - k];"), "indexed_temp"));
+  EXPECT_TRUE(has(kernel_with(fill + "*o = a[i];"), "whileloop"));
+}
+
 TEST(Emitter, ChoosesEvergreensInstructions) {
   const std::pair<const char*, const char*> cases[] = {
       {"o[i] = rotate(in[i], n);", "bitalign"},

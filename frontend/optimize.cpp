@@ -56,18 +56,31 @@ struct SpaceAnalysis : AnalysisInfoMixin<SpaceAnalysis> {
   Result run(Function&, FunctionAnalysisManager&) { return Result(); }
 };
 
+/// Whether all addresses made from this one follow from the counters of loops.
+bool follows_counters(const Value& pointer, const AllocaInst& array, ScalarEvolution& evolution) {
+  const auto is_data = [&](const SCEV* term) {
+    return isa<SCEVUnknown>(term) && cast<SCEVUnknown>(term)->getValue() != &array;
+  };
+  return all_of(pointer.users(), [&](const User* user) {
+    return !isa<GetElementPtrInst>(user) ||
+           (!SCEVExprContains(evolution.getSCEV(const_cast<User*>(user)), is_data) &&
+            follows_counters(*user, array, evolution));
+  });
+}
+
 /// Whether unrolling could let an array live in registers instead of scratch memory.
-bool indexes_small_array(const Loop& loop) {
+bool frees_array(const Loop& loop, ScalarEvolution& evolution) {
   constexpr unsigned register_file_bytes = 120 * 16;
+  SmallPtrSet<const AllocaInst*, 4> arrays;
   for (const BasicBlock* block : loop.blocks())
-    for (const Instruction& instruction : *block) {
-      const auto* address = dyn_cast<GetElementPtrInst>(&instruction);
-      if (address == nullptr || loop.hasLoopInvariantOperands(address)) continue;
-      if (const auto* array = dyn_cast<AllocaInst>(getUnderlyingObject(address)))
-        if (const auto bytes = array->getAllocationSize(block->getDataLayout()))
-          if (*bytes <= register_file_bytes) return true;
-    }
-  return false;
+    for (const Instruction& instruction : *block)
+      if (isa<GetElementPtrInst>(instruction) && !loop.hasLoopInvariantOperands(&instruction))
+        if (const auto* array = dyn_cast<AllocaInst>(getUnderlyingObject(&instruction)))
+          arrays.insert(array);
+  return any_of(arrays, [&](const AllocaInst* array) {
+    const auto bytes = array->getAllocationSize(array->getDataLayout());
+    return bytes && *bytes <= register_file_bytes && follows_counters(*array, *array, evolution);
+  });
 }
 
 struct EvergreenCosts : TargetTransformInfoImplCRTPBase<EvergreenCosts> {
@@ -76,9 +89,10 @@ struct EvergreenCosts : TargetTransformInfoImplCRTPBase<EvergreenCosts> {
   bool hasBranchDivergence(const Function* = nullptr) const { return true; }
   bool isLoweredToCall(const Function*) const { return false; }
 
-  void getUnrollingPreferences(Loop* loop, ScalarEvolution&, TTI::UnrollingPreferences& unrolling,
+  void getUnrollingPreferences(Loop* loop, ScalarEvolution& evolution,
+                               TTI::UnrollingPreferences& unrolling,
                                OptimizationRemarkEmitter*) const {
-    unrolling.Threshold = indexes_small_array(*loop) ? 2500 : 300;
+    unrolling.Threshold = frees_array(*loop, evolution) ? 2500 : 300;
     // A short body cannot fill five slots, and each trip costs several CF instructions.
     unrolling.Partial = true;
     unrolling.PartialThreshold = 100;
