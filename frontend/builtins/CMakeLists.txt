@@ -6,7 +6,7 @@ configure_file(${clang_headers}/opencl-c.h ${share}/include/opencl-c.h COPYONLY)
 configure_file(prelude.h ${share}/include/prelude.h COPYONLY)
 
 set(bitcode)
-foreach(name conversions half helpers images integer math media work_items)
+foreach(name conversions geometry half helpers images integer math media work_items)
   add_custom_command(OUTPUT ${name}.bc
     COMMAND ${llvm_root}/bin/clang -cc1 -triple nvptx-unknown-unknown -cl-std=CL1.2
       -cl-ext=+cl_khr_3d_image_writes,+cl_amd_media_ops -finclude-default-header
