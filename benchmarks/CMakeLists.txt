@@ -9,4 +9,4 @@ set_target_properties(benchmark-latency PROPERTIES
 # Only the results are checked here, never the times.
 add_test(NAME Benchmark.ResultsAreRight
   COMMAND /usr/bin/python3 ${CMAKE_CURRENT_SOURCE_DIR}/compare.py --build ${PROJECT_BINARY_DIR}
-    --peer taiga --part kernels --reduce 64 --repeats 0)
+    --peer interpreter jit --part kernels --reduce 64 --repeats 0)

@@ -67,7 +67,7 @@ class Command(unittest.TestCase):
             },
         )
         self.assertEqual(process.stdout, "")
-        self.assertIn("device memory must be 512 to 4095 MiB", process.stderr)
+        self.assertIn("device memory must be 512 to 2048 MiB", process.stderr)
 
     def test_il_compiles_to_the_same_machine_code_as_its_source(self):
         sources = [*ROOT.glob("conformance/cases/*.cl"), *ROOT.glob("benchmarks/kernels/*.cl")]

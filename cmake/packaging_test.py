@@ -24,7 +24,10 @@ class Packaging(unittest.TestCase):
         output_of(prefix / "bin/taiga", "register", vendors)
         self.assertEqual((vendors / "taiga.icd").read_text(), f"{prefix}/lib/libtaiga.so\n")
         report = output_of(
-            BUILD / "examples/saxpy", OCL_ICD_VENDORS=str(vendors), TAIGA_NO_CACHE="1"
+            BUILD / "examples/saxpy",
+            OCL_ICD_VENDORS=str(vendors),
+            TAIGA_NO_CACHE="1",
+            TAIGA_ENGINE="jit",
         )
         self.assertIn("on Taiga", report)
         for part in ("bin", "lib", "libexec", "share/taiga"):

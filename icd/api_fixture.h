@@ -86,4 +86,9 @@ public:
   cl_int status = CL_SUCCESS;
 };
 
+/// The same, for a test that must first look at or prepare the process.
+struct Session : Api {
+  void TestBody() override {}
+};
+
 } // namespace taiga::icd

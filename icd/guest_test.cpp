@@ -15,11 +15,10 @@ namespace {
 using testing::ExitedWithCode;
 
 /// An application that the test starts itself, when it has looked at or prepared the process.
-struct Application : Api {
+struct Application : Session {
   explicit Application(const char* source = increment) : kernel(build(source)) {
     set_arguments(kernel, values);
   }
-  void TestBody() override {}
 
   int run() const {
     launch(kernel, items);
@@ -79,9 +78,7 @@ TEST_F(Guest, NeitherUsesNorChangesTheFloatingPointState) {
 
 TEST_F(Guest, ListingTheDeviceLoadsNoLlvmAndStartsNoThread) {
   const auto scenario = [] {
-    struct Listing : Api {
-      void TestBody() override {}
-    } const listing;
+    const Session session;
     std::ifstream maps("/proc/self/maps"), status("/proc/self/status");
     for (std::string line; std::getline(maps, line) || std::getline(status, line);)
       if (line.find("LLVM") != std::string::npos || line.starts_with("Threads:"))
@@ -103,6 +100,18 @@ TEST_F(Guest, ExitsInSilenceWithWorkQueued) {
     std::exit(3);
   };
   EXPECT_EXIT(scenario(), ExitedWithCode(3), "^$");
+}
+
+TEST_F(Guest, ExitsInSilenceWhileTheJitCompiles) {
+  const auto scenario = [](unsigned microseconds) {
+    setenv("TAIGA_ENGINE", "jit", 1);
+    const Application application("kernel void k(global float* x) { *x = tgamma(tan(*x)); }");
+    application.launch(application.kernel, Application::items);
+    usleep(microseconds);
+    std::exit(3);
+  };
+  for (unsigned microseconds = 2000; microseconds < 300000; microseconds *= 2)
+    EXPECT_EXIT(scenario(microseconds), ExitedWithCode(3), "^$") << microseconds;
 }
 
 TEST_F(Guest, WorksInStaticDestructors) {

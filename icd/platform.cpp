@@ -14,7 +14,7 @@ MaybeError configure(Platform& platform) {
   if (!chip) return chip.error();
   platform.chip = *chip;
 
-  constexpr std::uint64_t least_mib = 512, most_mib = 4095;
+  constexpr std::uint64_t least_mib = 512, most_mib = device::Memory::max_bytes >> 20;
   if (const std::uint64_t mib = settings->device_memory; mib != 0) {
     if (mib < least_mib || mib > most_mib)
       return Error{

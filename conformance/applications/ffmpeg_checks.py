@@ -16,7 +16,6 @@ FILTERS = [
     ("prewitt_opencl", "prewitt"),
     ("erosion_opencl", "erosion"),
     ("dilation_opencl", "dilation"),
-    ("unsharp_opencl", "unsharp"),
 ]
 
 

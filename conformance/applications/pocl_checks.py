@@ -18,7 +18,7 @@ def alternate(*names: str) -> None:
     for name in names:
         ctypes.CDLL(libraries[name])
         Path(f"{name}.icd").write_text(libraries[name])
-    os.environ.update(OCL_ICD_VENDORS=os.getcwd(), XDG_CACHE_HOME=os.getcwd())
+    os.environ.update(OCL_ICD_VENDORS=os.getcwd(), XDG_CACHE_HOME=os.getcwd(), TAIGA_ENGINE="jit")
     platforms = {platform.name.split()[0]: platform for platform in cl.get_platforms()}
     with on_taiga():
         for dtype in (np.int32, np.float32):

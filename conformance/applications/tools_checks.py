@@ -4,7 +4,7 @@ import os
 import re
 from pathlib import Path
 
-from .common import on_taiga, output_of, require_version
+from .common import on_taiga, output_of
 
 
 def check_clinfo() -> None:
@@ -31,7 +31,6 @@ def check_clpeak() -> None:
 
 
 def check_darktable() -> None:
-    require_version("1.2")
     os.environ.update(HOME=os.getcwd(), XDG_CONFIG_HOME=os.getcwd(), XDG_CACHE_HOME=os.getcwd())
     report = output_of("darktable-cltest")
     programs = Path("/usr/share/darktable/kernels/programs.conf").read_text()

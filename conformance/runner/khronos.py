@@ -32,28 +32,13 @@ CONVERSIONS = tuple(
     if not (saturation and to in ("float", "double"))
 )
 
+PLAIN_SUITES = """api atomics basic buffers commonfns compiler computeinfo contractions events
+    geometrics integer_ops printf profiling relationals thread_dimensions vectors"""
+TRANSFERS = "images/clReadWriteImage/test_cl_read_write_images"
+STREAMS = "images/kernel_read_write/test_image_streams"
+
 SUITES = [
-    *(
-        Suite(name, f"{name}/test_{name}")
-        for name in (
-            "api",
-            "atomics",
-            "basic",
-            "buffers",
-            "commonfns",
-            "compiler",
-            "computeinfo",
-            "contractions",
-            "events",
-            "geometrics",
-            "integer_ops",
-            "printf",
-            "profiling",
-            "relationals",
-            "thread_dimensions",
-            "vectors",
-        )
-    ),
+    *(Suite(name, f"{name}/test_{name}") for name in PLAIN_SUITES.split()),
     Suite("allocations", "allocations/test_allocations", options="single 5"),
     Suite("allocations_multiple", "allocations/test_allocations", options="multiple 5"),
     Suite("conversions", "conversions/test_conversions", "-w -[4096]", tests=CONVERSIONS),
@@ -64,25 +49,11 @@ SUITES = [
     Suite("images_info", "images/clGetInfo/test_cl_get_info"),
     Suite("images_copy", "images/clCopyImage/test_cl_copy_images"),
     Suite("images_fill", "images/clFillImage/test_cl_fill_images"),
-    Suite("images_transfer", "images/clReadWriteImage/test_cl_read_write_images"),
-    Suite(
-        "images_transfer_pitch",
-        "images/clReadWriteImage/test_cl_read_write_images",
-        options="use_pitches",
-    ),
+    Suite("images_transfer", TRANSFERS),
+    Suite("images_transfer_pitch", TRANSFERS, options="use_pitches"),
     Suite("images_methods", "images/kernel_image_methods/test_kernel_image_methods"),
-    Suite(
-        "images_nearest",
-        "images/kernel_read_write/test_image_streams",
-        "CL_RGBA",
-        "CL_FILTER_NEAREST",
-    ),
-    Suite(
-        "images_linear",
-        "images/kernel_read_write/test_image_streams",
-        "CL_RGBA",
-        "read CL_FILTER_LINEAR",
-    ),
+    Suite("images_nearest", STREAMS, "no_offsets", "read write CL_FILTER_NEAREST"),
+    Suite("images_linear", STREAMS, "no_offsets", "read CL_FILTER_LINEAR"),
     Suite("images_samplerless", "images/samplerlessReads/test_samplerless_reads"),
 ]
 
