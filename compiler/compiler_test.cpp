@@ -141,6 +141,15 @@ TEST_F(Compiler, WorksWhenTheApplicationIgnoresItsChildren) {
   std::signal(SIGCHLD, previous);
 }
 
+TEST_F(Compiler, WorksInADeletedDirectory) {
+  const fs::path home = fs::current_path();
+  fs::create_directory("gone");
+  fs::current_path("gone");
+  fs::remove(home / "gone");
+  EXPECT_EQ(build(trivial).log, "");
+  fs::current_path(home);
+}
+
 TEST_F(Compiler, AChildGetsNoDescriptorOfTheApplication) {
   const int leaky = open("/dev/null", O_RDONLY);
   const std::string script =

@@ -8,6 +8,22 @@ namespace {
 using il::Opcode;
 using Rmw = llvm::AtomicRMWInst;
 
+struct Transfer {
+  Opcode load, store;
+};
+
+Transfer transfer(unsigned space, std::uint32_t bytes) {
+  if (space != local_space)
+    return bytes >= 4 ? Transfer{Opcode::uav_raw_load, Opcode::uav_raw_store}
+                      : Transfer{Opcode::uav_arena_load, Opcode::uav_arena_store};
+  switch (bytes) {
+  case 1: return {Opcode::lds_load_ubyte, Opcode::lds_store_byte};
+  case 2: return {Opcode::lds_load_ushort, Opcode::lds_store_short};
+  case 4: return {Opcode::lds_load, Opcode::lds_store};
+  default: return {Opcode::lds_load_vec, Opcode::lds_store_vec};
+  }
+}
+
 struct AtomicOperation {
   Rmw::BinOp operation;
   Opcode global, global_returning, local, local_returning;
@@ -187,12 +203,7 @@ Scalar Emitter::load_piece(const Access& access, Piece piece) {
     return result;
   }
   std::vector<Words> operands{{il_.op(Opcode::iadd, {access.address, piece.offset})}};
-  Opcode opcode = piece.bytes >= 4 ? Opcode::uav_raw_load : Opcode::uav_arena_load;
-  if (access.space == local_space)
-    opcode = piece.bytes == 1   ? Opcode::lds_load_ubyte
-             : piece.bytes == 2 ? Opcode::lds_load_ushort
-             : piece.bytes == 4 ? Opcode::lds_load
-                                : Opcode::lds_load_vec;
+  const Opcode opcode = transfer(access.space, piece.bytes).load;
   if (opcode == Opcode::lds_load_vec) operands.push_back(operands[0]);
   result.words = il_.wide_op(opcode, lanes, operands, memory_controls(access, piece.bytes));
   return result;
@@ -234,12 +245,7 @@ void Emitter::store_piece(const Access& access, Piece piece, const Words& words)
     return il_.write_array(access.array, place.index, place.lane, {merged});
   }
   std::vector<Words> operands{{il_.op(Opcode::iadd, {access.address, piece.offset})}, words};
-  Opcode opcode = piece.bytes >= 4 ? Opcode::uav_raw_store : Opcode::uav_arena_store;
-  if (access.space == local_space)
-    opcode = piece.bytes == 1   ? Opcode::lds_store_byte
-             : piece.bytes == 2 ? Opcode::lds_store_short
-             : piece.bytes == 4 ? Opcode::lds_store
-                                : Opcode::lds_store_vec;
+  const Opcode opcode = transfer(access.space, piece.bytes).store;
   if (opcode == Opcode::lds_store_vec) operands = {operands[0], operands[0], words};
   il_.statement(opcode, operands, memory_controls(access, piece.bytes),
                 info(opcode).has_destination ? words.size() : 0);

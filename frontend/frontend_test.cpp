@@ -183,7 +183,7 @@ TEST(Messages, NameTheCauseAndThePlace) {
 TEST(Language, AcceptsWhatVendorsCompilersDid) {
   for (const char* source : {
            "\xEF\xBB\xBF#define A 1 + \\\r\n 2\r\nkernel void k(global int* o) { *o = A; }\r\n",
-           "static int f() { return 1; } inline int g() { return f(); }"
+           "static int f() { return 1; } inline __attribute__((noinline)) int g() { return f(); }"
            "kernel void k(global int* o) { *o = g(); }",
            "#pragma OPENCL EXTENSION cl_amd_fp64 : enable\nint a(int x[sizeof(1.0) == 8 ? 1 : -1]);"
            "kernel void k() {}",

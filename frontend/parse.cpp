@@ -5,6 +5,7 @@
 #include <clang/CodeGen/ModuleBuilder.h>
 #include <clang/Frontend/CompilerInstance.h>
 #include <clang/Frontend/FrontendAction.h>
+#include <clang/Frontend/MultiplexConsumer.h>
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <clang/Lex/Preprocessor.h>
 #include <clang/Lex/PreprocessorOptions.h>
@@ -49,6 +50,12 @@ public:
     auto file = ProxyFileSystem::openFileForRead(path);
     if (!file) report_.absent_paths.push_back(path.str());
     return file;
+  }
+
+  /// The application's directory may have been deleted, which the overlay does not expect.
+  llvm::ErrorOr<std::string> getCurrentWorkingDirectory() const override {
+    const auto directory = ProxyFileSystem::getCurrentWorkingDirectory();
+    return directory ? *directory : std::string("/proc/self/cwd");
   }
 
 private:
@@ -128,8 +135,9 @@ public:
   }
 
   void PragmaOpenCLExtension(clang::SourceLocation where, const clang::IdentifierInfo* name,
-                             clang::SourceLocation, unsigned) override {
-    if (name->getName().ends_with("_fp64") && !clang_.getSourceManager().isInSystemHeader(where))
+                             clang::SourceLocation, unsigned enabled) override {
+    if (enabled == 1 && name->getName().ends_with("_fp64") &&
+        !clang_.getSourceManager().isInSystemHeader(where))
       language_.SinglePrecisionConstants = false;
   }
 
@@ -149,6 +157,15 @@ class PopcntAlias : public clang::ExternalSemaSource {
   }
 };
 
+/// Everything is inlined anyway, and Clang would give a noinline inline function no body.
+class DropNoinline : public clang::ASTConsumer {
+  bool HandleTopLevelDecl(clang::DeclGroupRef group) override {
+    for (clang::Decl* declaration : group)
+      declaration->dropAttr<clang::NoInlineAttr>();
+    return true;
+  }
+};
+
 /// Clang's own EmitLLVMOnlyAction would link all of LLVM's code generators into the helper.
 class Generate : public clang::ASTFrontendAction {
 public:
@@ -164,7 +181,10 @@ private:
     generator_ = clang::CreateLLVMCodeGen(
         clang.getDiagnostics(), name, &clang.getVirtualFileSystem(), clang.getHeaderSearchOpts(),
         clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_);
-    return std::unique_ptr<clang::ASTConsumer>(generator_);
+    std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
+    consumers.push_back(std::make_unique<DropNoinline>());
+    consumers.emplace_back(generator_);
+    return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 
   void ExecuteAction() override {
