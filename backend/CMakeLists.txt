@@ -1,5 +1,6 @@
 taiga_library(taiga_backend
-  SOURCES allocate_registers.cpp builder.cpp clause_builder.cpp coalesce.cpp compile.cpp
+  SOURCES allocate_registers.cpp balance_chains.cpp
+    builder.cpp clause_builder.cpp coalesce.cpp compile.cpp
     constants.cpp constrain_channels.cpp construct_ssa.cpp convert_ifs.cpp declarations.cpp
     dependences.cpp emit.cpp expansions.cpp fold.cpp form_vectors.cpp fuse_branches.cpp
     hoist_invariants.cpp ir.cpp leave_ssa.cpp legalize_operands.cpp liveness.cpp
@@ -9,5 +10,5 @@ taiga_library(taiga_backend
   USES taiga_il taiga_isa)
 
 taiga_tests(backend_test
-  SOURCES opcode_test.cpp random_program_test.cpp test_bench.cpp
+  SOURCES code_quality_test.cpp opcode_test.cpp random_program_test.cpp test_bench.cpp
   USES taiga_backend taiga_device)

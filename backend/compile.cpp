@@ -44,6 +44,12 @@ void optimize_and_lower(Function& function, unsigned registers, bool optimize) {
     merge_accesses(function, std::min(isa::max_burst, registers / 3));
   }
   lower_memory(function);
+  remove_dead_code(function);
+  if (optimize) {
+    balance_chains(function);
+    remove_dead_code(function);
+    simplify(function);
+  }
   fuse_branches(function);
   remove_dead_code(function);
   if (optimize) hoist_invariants(function, registers / 2);

@@ -1,3 +1,4 @@
+#include "backend/liveness.h"
 #include "backend/passes.h"
 
 namespace taiga::backend {
@@ -14,27 +15,25 @@ class Constrainer {
 public:
   Constrainer(Function& function, bool copy_stored)
       : function_(function), copy_stored_(copy_stored), writes_(function.values.size()),
-        home_(function.values.size()) {
+        ranges_(Liveness(function).ranges) {
     for (const Block& block : function.blocks) {
       for (const Value value : block.undefined)
         ++writes_[value];
       for (const Instr& instr : block.body)
-        for (const Value result : instr.results) {
+        for (const Value result : instr.results)
           ++writes_[result];
-          home_[result] = &block;
-        }
     }
   }
 
   /// Results come last, since nothing may narrow the two halves of one apart afterwards.
   void run() {
     for (Block& block : function_.blocks)
-      for (Instr& instr : std::exchange(block.body, {})) {
+      for (Instr& instr : take_body(block)) {
         constrain_operands(instr, block);
         block.body.push_back(std::move(instr));
       }
     for (Block& block : function_.blocks)
-      for (Instr& instr : std::exchange(block.body, {})) {
+      for (Instr& instr : take_body(block)) {
         const std::vector<Instr> copies = constrain_results(instr);
         block.body.push_back(std::move(instr));
         block.body.insert(block.body.end(), copies.begin(), copies.end());
@@ -43,6 +42,11 @@ public:
 
 private:
   std::uint8_t& channels(Value value) { return function_.values[value].channels; }
+
+  bool is_long_lived(Value value) const {
+    constexpr std::uint32_t short_life = 128;
+    return ranges_[value].back().end - ranges_[value].front().begin > short_life;
+  }
 
   void constrain_operands(Instr& instr, Block& block) {
     for (std::size_t i = 0; i < instr.operands.size(); ++i) {
@@ -55,7 +59,7 @@ private:
       const Value value = operand.value();
       if ((channels(value) & ~wanted) == 0) continue;
       // Every store takes x, so long-lived variables would crowd that channel.
-      const bool copies = instr.kind == Kind::output && (copy_stored_ || home_[value] != &block);
+      const bool copies = instr.kind == Kind::output && (copy_stored_ || is_long_lived(value));
       if (!copies && (channels(value) & wanted) != 0) {
         channels(value) &= wanted;
         continue;
@@ -103,7 +107,7 @@ private:
   Function& function_;
   bool copy_stored_;
   std::vector<unsigned> writes_;
-  std::vector<const Block*> home_;
+  std::vector<Ranges> ranges_;
   unsigned settled_ = 0;
 };
 

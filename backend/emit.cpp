@@ -24,7 +24,7 @@ public:
   explicit Emitter(const Function& function) : function_(function), blocks_(function.blocks) {
     for (const Block& block : blocks_)
       for (const Instr& instr : block.body)
-        if (instr.kind != Kind::output) read_back_ |= memory_of(instr);
+        count_read(instr, 1);
   }
 
   isa::Code run() {
@@ -37,6 +37,15 @@ public:
 
 private:
   std::uint32_t here() const { return static_cast<std::uint32_t>(code_.size()); }
+
+  void count_read(const Instr& instr, int change) {
+    if (instr.kind != Kind::output) reads_ahead_[memory_of(instr)] += change;
+  }
+
+  /// The instruction's memory, if the kernel may yet read that.
+  unsigned read_later(const Instr& instr) const {
+    return reads_ahead_[memory_of(instr)] > 0 ? memory_of(instr) : 0;
+  }
 
   std::uint32_t add(CfOp op, std::uint32_t origin, std::uint8_t pop_count = 0) {
     isa::CfInstruction& instruction = code_.emplace_back();
@@ -96,7 +105,7 @@ private:
     for (std::uint32_t inner = index + 1; inner <= last; ++inner)
       for (const Instr& instr : blocks_[inner].body)
         if (instr.kind == Kind::output && !instr.access.returns)
-          unacknowledged_ |= memory_of(instr) & read_back_;
+          unacknowledged_ |= read_later(instr);
     const unsigned on_any_path = unacknowledged_;
     const std::size_t outer_jumps = jumps_.size();
     const std::uint32_t start = add(CfOp::LOOP_START_DX10, blocks_[index].origin);
@@ -123,7 +132,9 @@ private:
         emit_output(*first);
       else if (first->kind == Kind::wait)
         wait_for(*first);
-      first = last;
+      // What a loop reads stays ahead, for its next trip.
+      for (; first != last; ++first)
+        count_read(*first, block.loop_depth == 0 ? -1 : 0);
     }
   }
 
@@ -216,7 +227,7 @@ private:
     }
     if (info(instr.output_op).kind == isa::CfClass::rat && output.rat_op != isa::RatOp::STORE_RAW)
       output.mask = 15;
-    const unsigned memory = memory_of(instr) & read_back_;
+    const unsigned memory = read_later(instr);
     output.acknowledge = output.mark = memory != 0;
     unacknowledged_ |= memory;
   }
@@ -226,7 +237,7 @@ private:
   isa::Code code_;
   std::uint32_t block_start_ = 0;
   std::vector<std::uint32_t> jumps_; ///< Those of the open loops, which aim at their LOOP_END.
-  unsigned read_back_ = 0;
+  std::array<int, 3> reads_ahead_{}; ///< By Memory.
   unsigned unacknowledged_ = 0;
 };
 

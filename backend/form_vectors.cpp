@@ -15,7 +15,7 @@ public:
   }
 
   void rewrite(Block& block) {
-    for (Instr& instr : std::exchange(block.body, {})) {
+    for (Instr& instr : take_body(block)) {
       const std::span<Operand> operands = instr.operands;
       if (instr.kind == Kind::fetch) gather(operands, instr.origin, block.body);
       if (instr.kind == Kind::output) {

@@ -27,7 +27,7 @@ private:
       return !operand.is_value() || home_[operand.value()] <= preheader;
     };
     for (std::uint32_t index = preheader + 1; index <= last; ++index) {
-      for (Instr& instr : std::exchange(blocks_[index].body, {})) {
+      for (Instr& instr : take_body(blocks_[index])) {
         const bool moves = instr.is_pure() && instr.results.size() <= room &&
                            std::ranges::all_of(instr.operands, is_invariant);
         if (moves) {

@@ -206,6 +206,14 @@ struct Function {
   }
 };
 
+/// Empties a block's body for a pass that is about to fill it again, and returns what it held.
+inline std::vector<Instr> take_body(Block& block) {
+  std::vector<Instr> body;
+  body.reserve(block.body.size() + block.body.size() / 8);
+  std::swap(body, block.body);
+  return body;
+}
+
 /// Derives edges, dominators and loop depths from the blocks' endings and jumps.
 void link_blocks(Function& function);
 

@@ -36,7 +36,7 @@ void legalize(Function& function, Instr& instr, std::vector<Instr>& before) {
 
 void legalize_operands(Function& function) {
   for (Block& block : function.blocks)
-    for (Instr& instr : std::exchange(block.body, {})) {
+    for (Instr& instr : take_body(block)) {
       legalize(function, instr, block.body);
       block.body.push_back(std::move(instr));
     }

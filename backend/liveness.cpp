@@ -30,38 +30,59 @@ template <class Visitor> void for_each_write(Step step, Visitor visit) {
       if (result != no_value) visit(result);
 }
 
-/// Walks back from each read to the writes that reach it.
-void find_live_sets(const Function& function, Liveness& liveness) {
-  const auto& blocks = function.blocks;
-  std::vector<std::vector<std::uint32_t>> readers(function.values.size()), writers(readers.size());
-  for (std::uint32_t index = 0; index < blocks.size(); ++index) {
-    const auto listed = [&](const auto& list) { return !list.empty() && list.back() == index; };
+/// A block that reads a variable before writing it, or one that writes it.
+struct Mention {
+  Value value;
+  bool reads;
+  std::uint32_t block;
+
+  auto operator<=>(const Mention&) const = default;
+};
+
+/// Of the variables that cross blocks, which are few: in order, and writes before reads.
+std::vector<Mention> find_mentions(const Function& function) {
+  std::vector<Mention> mentions;
+  std::vector<std::uint32_t> last_seen(function.values.size(), UINT32_MAX);
+  std::vector<bool> crosses(function.values.size());
+  for (std::uint32_t index = 0; index < function.blocks.size(); ++index) {
     const auto write = [&](Value value) {
-      if (!listed(writers[value])) writers[value].push_back(index);
+      last_seen[value] = index;
+      mentions.push_back({value, false, index});
     };
-    for (const Step step : steps_of(blocks[index])) {
+    for (const Step step : steps_of(function.blocks[index])) {
       for_each_read(step, [&](Value value) {
-        if (!listed(writers[value]) && !listed(readers[value])) readers[value].push_back(index);
+        if (std::exchange(last_seen[value], index) == index) return;
+        crosses[value] = true;
+        mentions.push_back({value, true, index});
       });
       for_each_write(step, write);
     }
-    std::ranges::for_each(blocks[index].undefined, write);
+    std::ranges::for_each(function.blocks[index].undefined, write);
   }
+  std::erase_if(mentions, [&](const Mention& mention) { return !crosses[mention.value]; });
+  std::ranges::sort(mentions);
+  return mentions;
+}
 
-  std::vector<Value> written(blocks.size());
-  for (Value value = 1; value < readers.size(); ++value) {
+/// Walks back from each read to the writes that reach it.
+void find_live_sets(const Function& function, Liveness& liveness) {
+  std::vector<Value> written(function.blocks.size());
+  std::vector<std::uint32_t> pending;
+  for (const auto [value, reads, block] : find_mentions(function)) {
     const auto add = [&](std::vector<Value>& set) {
       const bool added = set.empty() || set.back() != value;
       if (added) set.push_back(value);
       return added;
     };
-    for (const std::uint32_t writer : writers[value])
-      written[writer] = value;
-    for (auto& pending = readers[value]; !pending.empty();) {
+    if (reads)
+      pending.push_back(block);
+    else
+      written[block] = value;
+    while (!pending.empty()) {
       const std::uint32_t index = pending.back();
       pending.pop_back();
       if (!add(liveness.live_in[index])) continue;
-      for (const std::uint32_t predecessor : blocks[index].predecessors)
+      for (const std::uint32_t predecessor : function.blocks[index].predecessors)
         if (add(liveness.live_out[predecessor]) && written[predecessor] != value)
           pending.push_back(predecessor);
     }

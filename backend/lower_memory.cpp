@@ -144,10 +144,28 @@ private:
                                                : constant(0));
   }
 
+  /// An aligned address as an index, which undoes the scaling of its terms where it can see that.
+  Operand shift_out(Operand address, unsigned shift, unsigned depth = 4) {
+    if (address.is_constant()) return constant(static_cast<std::int32_t>(address.bits) >> shift);
+    const Rewriter::Facts facts = r_.facts(address);
+    const auto [x, y, unused] = facts.operands;
+    const auto is_aligned = [&](Operand term) {
+      return std::countr_zero(r_.facts(term).possible_bits) >= static_cast<int>(shift);
+    };
+    if (facts.op == LSHL_INT && y.is_constant() && y.bits % 32 >= shift)
+      return r_.alu(LSHL_INT, x, constant(y.bits - shift));
+    if (shift > 0 && depth > 0 && facts.op == ADD_INT && (is_aligned(x) || is_aligned(y))) {
+      const Operand first = shift_out(x, shift, depth - 1);
+      return r_.alu(ADD_INT, first, shift_out(y, shift, depth - 1));
+    }
+    // A term may be negative. Device memory ends below 2^31, so an address never looks it.
+    return r_.alu(ASHR_INT, address, constant(shift));
+  }
+
   Operand rat_index(const Instr& instr, unsigned word = 0) {
     const Operand shift = constant(std::countr_zero(instr.access.bytes));
     const Operand first =
-        r_.alu(LSHR_INT, r_.alu(ADD_INT, instr.operands[0], constant(anchor_)), shift);
+        shift_out(r_.alu(ADD_INT, instr.operands[0], constant(anchor_)), shift.bits);
     return r_.alu(ADD_INT, first, constant(((instr.access.offset - anchor_) >> shift.bits) + word));
   }
 

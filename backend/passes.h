@@ -27,6 +27,9 @@ void merge_accesses(Function& function, unsigned max_burst);
 /// Turns loads, stores and atomics into fetches, exports and LDS operations, as isa/abi.h has it.
 void lower_memory(Function& function);
 
+/// Regroups chains of one associative integer operation into trees, which fill bundles better.
+void balance_chains(Function& function);
+
 /// Moves arithmetic that does not change in a loop out of it, as far as registers allow.
 void hoist_invariants(Function& function, unsigned values_per_loop);
 

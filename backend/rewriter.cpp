@@ -5,7 +5,9 @@
 namespace taiga::backend {
 
 Rewriter::Rewriter(Function& function)
-    : function_(function), replacements_(function.values.size()), facts_(function.values.size()) {}
+    : function_(function), replacements_(function.values.size()), facts_(function.values.size()) {
+  expressions_.reserve(function.values.size());
+}
 
 std::size_t Rewriter::Hash::operator()(const Expression& expression) const {
   std::size_t hash = static_cast<std::size_t>(expression.op);
@@ -21,9 +23,7 @@ void Rewriter::run(const std::function<void(Instr&)>& visit,
     for (Instr& phi : std::exchange(block.phis, {}))
       if (keep_phi(phi)) block.phis.push_back(std::move(phi));
     if (enter) enter(block);
-    auto body = std::exchange(block.body, {});
-    block.body.reserve(body.size());
-    for (Instr& instr : body) {
+    for (Instr& instr : take_body(block)) {
       for (Operand& operand : instr.operands)
         operand = resolved(operand);
       origin_ = instr.origin;

@@ -20,7 +20,7 @@ class BlockScheduler {
 public:
   BlockScheduler(Function& function, Block& block, const std::vector<Value>& live_in,
                  const std::vector<Value>& live_out, const ScheduleLimits& limits)
-      : limits_(limits), body_(std::exchange(block.body, {})), output_(block.body),
+      : limits_(limits), body_(take_body(block)), output_(block.body),
         nodes_(find_dependences(body_)), placed_(body_.size()), left_(body_.size()),
         pressure_(function, body_, live_in, live_out), clause_(function, output_) {
     const int wanted = pressure_.peak_in_program_order() + static_cast<int>(limits.spare);
@@ -54,8 +54,10 @@ private:
   }
 
   void offer(std::uint32_t index) {
-    if (index < window_end_ && nodes_[index].waiting_for == 0 && body_[index].kind != Kind::branch)
-      ready_list(index).insert(entry(index));
+    if (index >= window_end_ || nodes_[index].waiting_for > 0 || body_[index].kind == Kind::branch)
+      return;
+    ready_list(index).insert(entry(index));
+    if (body_[index].kind == Kind::lds) ++ready_lds_;
   }
 
   void widen_window() {
@@ -74,6 +76,7 @@ private:
 
   void issue(std::uint32_t index) {
     ready_list(index).erase(entry(index));
+    if (body_[index].kind == Kind::lds) --ready_lds_;
     placed_[index] = true;
     --left_;
     pressure_.read_operands(body_[index]);
@@ -142,11 +145,19 @@ private:
     }
   }
 
+  /// x is left to the next LDS operation, unless registers are short.
+  ChannelOrder channel_order() const {
+    ChannelOrder order = pressure_.emptiest_first();
+    if (auto* x = std::ranges::find(order, 0);
+        ready_lds_ > 0 && pressure_.total() < soft_limit_ / 2)
+      std::rotate(x, x + 1, order.end());
+    return order;
+  }
+
   void try_place(std::uint32_t index, bool use_trans) {
     const Instr& instr = body_[index];
     const bool queues = instr.kind == Kind::lds && !instr.results.empty();
-    if ((queues && !clause_.has_room_for(2)) ||
-        !clause_.try_add(instr, pressure_.emptiest_first(), use_trans))
+    if ((queues && !clause_.has_room_for(2)) || !clause_.try_add(instr, channel_order(), use_trans))
       return;
     issue(index);
     if (queues) {
@@ -165,11 +176,8 @@ private:
     for (std::size_t queue = 0; queue < instr.results.size(); ++queue) {
       pops[queue] = Instr::copy(instr.results[queue], Operand::special(isa::sel::lds_pop_a + queue),
                                 instr.origin);
-      // x is left to the next LDS operation where possible.
-      ChannelOrder order = pressure_.emptiest_first();
-      if (auto* x = std::ranges::find(order, 0); pressure_.total() < soft_limit_)
-        std::rotate(x, x + 1, order.end());
-      [[maybe_unused]] const bool added = clause_.try_add(pops[queue], order, false);
+
+      [[maybe_unused]] const bool added = clause_.try_add(pops[queue], channel_order(), false);
       assert(added);
       pressure_.write(instr.results[queue]);
     }
@@ -222,6 +230,7 @@ private:
   std::uint32_t oldest_ = 0;
   std::uint32_t window_end_ = 0;
   Ready alu_, fetches_, others_;
+  unsigned ready_lds_ = 0;
   std::optional<std::uint32_t> queued_;
   std::vector<std::uint32_t> completed_;
 };

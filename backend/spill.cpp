@@ -4,6 +4,7 @@
 #include <cmath>
 #include <map>
 #include <set>
+#include <unordered_map>
 
 namespace taiga::backend {
 namespace {
@@ -23,8 +24,8 @@ std::vector<double> use_weights(const Function& function) {
 }
 
 /// Sweeps the program, and wherever too much is live evicts what is used least for its length.
-std::vector<Value> choose_victims(const Function& function, unsigned budget) {
-  const Liveness liveness(function);
+std::vector<Value> choose_victims(const Function& function, const Liveness& liveness,
+                                  unsigned budget) {
   std::vector<double> density = use_weights(function);
   std::vector<std::tuple<std::uint32_t, bool, Value>> events;
   for (Value value = 1; value < density.size(); ++value) {
@@ -53,14 +54,29 @@ std::vector<Value> choose_victims(const Function& function, unsigned budget) {
   return victims;
 }
 
+/// Gives each victim a dword of scratch, which it may take over from one that has died.
+std::unordered_map<Value, unsigned> assign_slots(std::vector<Value> victims,
+                                                 const Liveness& liveness) {
+  const auto first_use = [&](Value value) { return liveness.ranges[value].front().begin; };
+  std::ranges::sort(victims, {}, first_use);
+  std::unordered_map<Value, unsigned> slots;
+  std::multimap<std::uint32_t, unsigned> free_from;
+  for (const Value victim : victims) {
+    const bool reuses = !free_from.empty() && free_from.begin()->first <= first_use(victim);
+    slots[victim] = reuses ? free_from.extract(free_from.begin()).mapped() : free_from.size();
+    free_from.emplace(liveness.ranges[victim].back().end, slots[victim]);
+  }
+  return slots;
+}
+
 class Spiller {
 public:
-  Spiller(Function& function, const std::vector<Value>& victims, unsigned reuse_distance)
+  Spiller(Function& function, std::unordered_map<Value, unsigned> slots, unsigned reuse_distance)
       : function_(function), first_element_(function.kernel.scratch_elements),
-        reuse_distance_(reuse_distance) {
-    for (const Value victim : victims)
-      slots_.emplace(victim, slots_.size());
-    function.kernel.scratch_elements += (victims.size() + 3) / 4;
+        reuse_distance_(reuse_distance), slots_(std::move(slots)) {
+    for (const auto [victim, slot] : slots_)
+      function.kernel.scratch_elements =
+          std::max(function.kernel.scratch_elements, first_element_ + slot / 4 + 1);
   }
 
   void rewrite(Block& block) {
@@ -68,10 +84,10 @@ public:
       Value value;
       std::size_t since;
     };
-    std::map<Value, Held> held;
+    std::unordered_map<Value, Held> held;
     std::erase_if(block.undefined, [&](Value value) { return slots_.contains(value); });
     std::size_t position = 0;
-    for (Instr& instr : std::exchange(block.body, {})) {
+    for (Instr& instr : take_body(block)) {
       for (Operand& operand : instr.operands) {
         if (!operand.is_value() || !slots_.contains(operand.value())) continue;
         Held& copy = held[operand.value()];
@@ -133,15 +149,16 @@ private:
   Function& function_;
   std::uint32_t first_element_;
   unsigned reuse_distance_;
-  std::map<Value, unsigned> slots_;
+  std::unordered_map<Value, unsigned> slots_;
 };
 
 } // namespace
 
 void spill(Function& function, unsigned budget) {
-  const std::vector<Value> victims = choose_victims(function, budget);
+  const Liveness liveness(function);
+  const std::vector<Value> victims = choose_victims(function, liveness, budget);
   if (victims.empty()) return;
-  Spiller spiller(function, victims, budget / 16);
+  Spiller spiller(function, assign_slots(victims, liveness), budget / 16);
   for (Block& block : function.blocks)
     spiller.rewrite(block);
 }
