@@ -66,6 +66,7 @@ public:
       const WaveFunction native = variant_.native.load(std::memory_order_acquire);
       interpreting_ = native == nullptr;
       engine_ = interpreting_ ? d_.options_.interpreter.run : native;
+      if (d_.launch_->observer != nullptr) engine_ = d_.options_.interpreter.run_observed;
       position_[unsigned(WaveValue::hardware_group)] = group % 8;
       run_group();
       if (++position_[unsigned(WaveValue::simd)] == d_.chip_.compute_units)
@@ -96,7 +97,8 @@ private:
                               .constants = variant_.constants.data(),
                               .constant_rows = variant_.constant_rows[0].lanes.data(),
                               .spaces = variant_.spaces.data(),
-                              .run_step = d_.options_.interpreter.run_step};
+                              .run_step = d_.options_.interpreter.run_step,
+                              .observer = d_.launch_->observer};
       std::memset(bytes + WaveLayout::frame_mask(0, FrameMask::left), 0, sizeof wave->active);
     }
     const unsigned lanes = variant_.plan.lanes;
@@ -221,7 +223,7 @@ MaybeError Dispatcher::run(const isa::Kernel& kernel, const std::shared_ptr<Vari
 
   // Groups on one SIMD hand shared registers on to each other, so they run in order.
   const std::uint64_t groups = end_group_ - launch.first_group;
-  const bool share = options_.threads > 1 && groups > 1 &&
+  const bool share = options_.threads > 1 && groups > 1 && launch.observer == nullptr &&
                      std::ranges::count(plan.spaces, Space{Space::shared_registers}) == 0 &&
                      (plan.has_loops || groups > steps_worth_sharing / waves_ / plan.steps.size());
   for (Seat& seat : std::span(seats_).first(share ? seats_.size() : 1))

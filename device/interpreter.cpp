@@ -255,6 +255,7 @@ std::uint64_t nonzero_lanes(const std::uint32_t* row) {
   return ~zero;
 }
 
-const Interpreter interpreter{run, run_step};
+const Interpreter interpreter{run, run_step,
+                              [](Wave& wave) { return interpret(wave, *wave.observer); }};
 
 } // namespace taiga::device::TAIGA_HOST

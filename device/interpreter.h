@@ -2,7 +2,7 @@
 
 #include "device/float_mode.h"
 #include "device/lanes.h"
-#include "device/wave.h"
+#include "device/observer.h"
 
 namespace taiga::device::TAIGA_HOST {
 

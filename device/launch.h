@@ -62,6 +62,8 @@ struct Domain {
   std::uint32_t x = 0, y = 0, width = 0, height = 0;
 };
 
+class Observer;
+
 /// The state that a driver writes before a dispatch. Spans must outlive the launch.
 struct Launch {
   std::array<std::uint32_t, 3> group_size{1, 1, 1};
@@ -79,6 +81,8 @@ struct Launch {
   Surface global_buffer;          ///< IL's g[].
   std::array<Surface, 8> outputs; ///< Of pixel mode, in which a work-item's position is its pixel.
   std::optional<Domain> domain;   ///< Set by cover_domain.
+
+  Observer* observer = nullptr;
 };
 
 /// Shapes a pixel-mode launch: a wavefront for each tile, with lanes outside the domain idle.

@@ -30,6 +30,7 @@ struct alignas(64) Wave {
   std::byte* const* spaces = nullptr;
   /// The interpreter's way to run one data step, for what the JIT leaves to it.
   void (*run_step)(Wave&, const Step&) = nullptr;
+  Observer* observer = nullptr;
 };
 
 /// Byte offsets from the start of a Wave.
@@ -56,6 +57,7 @@ enum class HostVectors : std::uint8_t { baseline, avx2, avx512 };
 struct Interpreter {
   WaveFunction run;
   void (*run_step)(Wave&, const Step&);
+  WaveFunction run_observed;
 };
 
 namespace baseline {
