@@ -37,13 +37,13 @@ std::optional<cl_uint> uint_property(cl_device_info name, const isa::Chip& chip)
   case CL_DEVICE_GLOBAL_MEM_CACHELINE_SIZE:
   case CL_DEVICE_PARTITION_MAX_SUB_DEVICES: return 0;
   case CL_DEVICE_MAX_CLOCK_FREQUENCY: return chip.engine_mhz;
+  case CL_DEVICE_REFERENCE_COUNT: return 1;
   case CL_DEVICE_ADDRESS_BITS: return 32;
   case CL_DEVICE_MAX_READ_IMAGE_ARGS:
   case CL_DEVICE_MIN_DATA_TYPE_ALIGN_SIZE: return 128;
   case CL_DEVICE_MEM_BASE_ADDR_ALIGN: return limits::base_alignment * 8;
   case CL_DEVICE_GLOBAL_MEM_CACHE_TYPE: return CL_NONE;
   case CL_DEVICE_LOCAL_MEM_TYPE: return CL_LOCAL;
-  case CL_DEVICE_REFERENCE_COUNT: return 1;
   case CL_DEVICE_ERROR_CORRECTION_SUPPORT:
   case CL_DEVICE_HOST_UNIFIED_MEMORY: return CL_FALSE;
   case CL_DEVICE_IMAGE_SUPPORT:

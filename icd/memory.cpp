@@ -76,8 +76,7 @@ cl_int set_destructor(MemoryObject& memory, MemoryObject::Destructor function, v
 } // namespace
 
 MemoryObject::~MemoryObject() {
-  for (auto entry = destructors_.rbegin(); entry != destructors_.rend(); ++entry)
-    entry->first(this, entry->second);
+  for (const auto& [function, user_data] : destructors_) function(this, user_data);
 }
 
 cl_int MemoryObject::allocate(void* application_memory) {
@@ -98,7 +97,7 @@ void MemoryObject::share(MemoryObject& owner, std::size_t start) {
 
 void MemoryObject::add_destructor(Destructor function, void* user_data) {
   const std::lock_guard lock(mutex_);
-  destructors_.emplace_back(function, user_data);
+  destructors_.emplace(destructors_.begin(), function, user_data); // The newest runs first.
 }
 
 void MemoryObject::add_mapping(const Mapping& mapping) {

@@ -52,9 +52,9 @@ SUITES = [
     Suite("images_transfer", TRANSFERS),
     Suite("images_transfer_pitch", TRANSFERS, options="use_pitches"),
     Suite("images_methods", "images/kernel_image_methods/test_kernel_image_methods"),
-    Suite("images_nearest", STREAMS, "no_offsets", "read write CL_FILTER_NEAREST"),
-    Suite("images_linear", STREAMS, "no_offsets", "read CL_FILTER_LINEAR"),
-    Suite("images_samplerless", "images/samplerlessReads/test_samplerless_reads"),
+    Suite("images_nearest", STREAMS, "no_offsets CL_RGBA", "read write CL_FILTER_NEAREST"),
+    Suite("images_linear", STREAMS, "no_offsets CL_RGBA", "read CL_FILTER_LINEAR"),
+    Suite("images_samplerless", "images/samplerlessReads/test_samplerless_reads", "CL_RGBA"),
 ]
 
 
