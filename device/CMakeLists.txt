@@ -18,7 +18,8 @@ set_target_properties(taiga_interpreter_baseline taiga_interpreter_avx512 PROPER
 
 add_subdirectory(jit)
 
-taiga_tests(device_tests USES taiga_device SOURCES engines_test.cpp llvm_kernels_test.cpp random_program.cpp)
+taiga_tests(device_tests USES taiga_device SOURCES
+  device_test.cpp engines_test.cpp llvm_kernels_test.cpp meaning_test.cpp random_program.cpp)
 if(BUILD_TESTING)
   add_dependencies(device_tests taiga-jit)
 endif()

@@ -159,7 +159,7 @@ struct Device::State {
       variant.spaces[i] = bytes.data();
       space_bytes[i] = bytes.size();
     }
-    space_bytes[lds_space] =
+    space_bytes[lds_space] = variant.lds_bytes =
         std::min((std::max(launch.lds_bytes, kernel.lds_bytes) + 3) / 4 * 4, chip.lds_bytes);
     space_bytes[private_space] = plan.private_bytes;
 

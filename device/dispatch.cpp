@@ -13,6 +13,7 @@ namespace {
 constexpr std::int64_t turn_length = 1 << 15;
 /// Launches with fewer steps than this end before a sleeping thread could help.
 constexpr std::uint64_t steps_worth_sharing = 4000;
+constexpr unsigned steps_per_instruction = 3; ///< About.
 constexpr unsigned min_lanes = 16;
 constexpr unsigned lane_value_count = unsigned(LaneValue::count);
 
@@ -38,8 +39,7 @@ isa::Provenance loop_provenance(const isa::Kernel& kernel, const Step* first) {
 } // namespace
 
 bool Dispatcher::Buffer::reserve(std::size_t wanted) {
-  // The JIT's gathers may read more than they use, so there is always some room past the end.
-  wanted = (wanted + 127) / 64 * 64;
+  wanted = (wanted + 63) / 64 * 64;
   if (wanted <= size) return true;
   bytes.reset(static_cast<std::byte*>(std::aligned_alloc(64, wanted)));
   size = bytes ? wanted : 0;
@@ -85,12 +85,12 @@ private:
   };
 
   /// A wavefront that finishes in one turn leaves its state, still in the cache, to the next.
-  Wave& start_wave(unsigned place, unsigned index) {
+  [[gnu::always_inline]] Wave& start_wave(unsigned place, unsigned index) {
     std::byte* const bytes = seat_.waves.bytes.get() + place * layout_.end;
     auto* wave = reinterpret_cast<Wave*>(bytes);
     if (place == places_ready_) {
       ++places_ready_;
-      wave = new (bytes) Wave{.lds = seat_.lds.bytes.get(),
+      wave = new (bytes) Wave{.lds = seat_.lds.bytes.get() + guard_bytes,
                               .private_memory = bytes + layout_.private_memory,
                               .rows = reinterpret_cast<std::uint32_t*>(bytes + layout_.rows),
                               .steps = variant_.plan.steps.data(),
@@ -120,37 +120,44 @@ private:
     return (0xFFU >> (8 - columns)) * (0x0101010101010101 >> 8 * (8 - rows));
   }
 
-  void take_turn(Waiting& waiting) {
-    const std::int64_t fuel = waiting.wave->fuel;
+  [[gnu::always_inline]] void take_turn(Waiting& waiting) {
     waiting.stop = engine_(*waiting.wave);
-    if (interpreting_) unreported_steps_ += 3 * (fuel - waiting.wave->fuel);
-    if (waiting.stop != Stop::out_of_fuel) return;
-    waiting.spent += turn_ - waiting.wave->fuel;
-    waiting.wave->fuel = turn_;
+    if (waiting.stop == Stop::out_of_fuel) [[unlikely]]
+      refuel(waiting);
+    else if (waiting.stop == Stop::finished && interpreting_)
+      unreported_steps_ +=
+          variant_.plan.steps.size() + steps_per_instruction * (turn_ - waiting.wave->fuel);
+  }
+
+  void refuel(Waiting& waiting) {
+    const std::uint64_t spent = turn_ - std::exchange(waiting.wave->fuel, turn_);
+    waiting.spent += spent;
     if (d_.options_.instruction_budget != 0 && waiting.spent > d_.options_.instruction_budget)
       d_.over_budget_ = waiting.wave->steps + waiting.wave->next;
+    if (interpreting_) unreported_steps_ += steps_per_instruction * spent;
     report_work();
   }
 
   void run_group() {
     Waiting waiting[max_group_items / min_lanes];
-    unsigned count = 0;
+    unsigned count = 0, at_barrier = 0;
     for (unsigned index = 0; index < d_.waves_; ++index) {
       waiting[count] = {&start_wave(count, index), Stop::finished, 0};
       take_turn(waiting[count]);
+      at_barrier += waiting[count].stop == Stop::barrier ? 1 : 0;
       if (waiting[count].stop != Stop::finished) ++count;
     }
-    if (interpreting_) unreported_steps_ += d_.waves_ * variant_.plan.steps.size();
-    while (count != 0 && d_.over_budget_.load(std::memory_order_relaxed) == nullptr) {
+    for (unsigned unfinished = count;
+         unfinished != 0 && d_.over_budget_.load(std::memory_order_relaxed) == nullptr;) {
       // A barrier opens when every wavefront that has not finished is at one.
-      const bool open =
-          std::all_of(waiting, waiting + count, [](auto& w) { return w.stop == Stop::barrier; });
-      unsigned kept = 0;
-      for (unsigned i = 0; i < count; ++i) {
-        if (open || waiting[i].stop != Stop::barrier) take_turn(waiting[i]);
-        if (waiting[i].stop != Stop::finished) waiting[kept++] = waiting[i];
+      const Stop ready = at_barrier == unfinished ? Stop::barrier : Stop::out_of_fuel;
+      if (ready == Stop::barrier) at_barrier = 0;
+      for (Waiting& each : std::span(waiting, count)) {
+        if (each.stop != ready) continue;
+        take_turn(each);
+        at_barrier += each.stop == Stop::barrier ? 1 : 0;
+        unfinished -= each.stop == Stop::finished ? 1 : 0;
       }
-      count = kept;
     }
     if (unreported_steps_ > 1 << 16) report_work();
   }
@@ -195,6 +202,10 @@ void Dispatcher::lay_out_lanes(const std::array<std::uint32_t, 3>& group_size) {
 
 void Dispatcher::work(unsigned worker) {
   const FloatMode mode((*variant_)->plan.host_flushes);
+  if (std::byte* lds = seats_[worker].lds.bytes.get(); (*variant_)->plan.uses_lds) {
+    std::memset(lds, 0, guard_bytes);
+    std::memset(lds + guard_bytes + (*variant_)->lds_bytes, 0, guard_bytes + sizeof(RowStorage));
+  }
   GroupRunner runner(*this, seats_[worker]);
   for (std::uint64_t first = next_group_; first < end_group_ && over_budget_ == nullptr;) {
     // Batches shrink towards the end, so that the threads finish together.
@@ -227,7 +238,8 @@ MaybeError Dispatcher::run(const isa::Kernel& kernel, const std::shared_ptr<Vari
                      std::ranges::count(plan.spaces, Space{Space::shared_registers}) == 0 &&
                      (plan.has_loops || groups > steps_worth_sharing / waves_ / plan.steps.size());
   for (Seat& seat : std::span(seats_).first(share ? seats_.size() : 1))
-    if (!seat.lds.reserve(chip_.lds_bytes) || !seat.waves.reserve(waves_ * WaveLayout(plan).end))
+    if (!seat.lds.reserve(chip_.lds_bytes + 3 * guard_bytes) ||
+        !seat.waves.reserve(waves_ * WaveLayout(plan).end))
       return Error{fmt::format("the host has no memory for the wavefronts of '{}'", kernel.name)};
   if (share)
     workers_.open([](void* self, unsigned worker) { static_cast<Dispatcher*>(self)->work(worker); },

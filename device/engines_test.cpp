@@ -99,6 +99,53 @@ TEST(Engines, AgreeBitForBitOnRandomPrograms) {
   }
 }
 
+/// Chains of the operations whose results the JIT derives from strides and known bits.
+isa::Kernel address_arithmetic(unsigned seed, unsigned results) {
+  using namespace isa::testing;
+  using enum isa::AluOp;
+  std::mt19937 random(seed);
+  const auto any = [&](const auto& choices) { return choices[random() % std::size(choices)]; };
+  constexpr isa::AluOp ops[] = {ADD_INT,    SUB_INT,       LSHL_INT, LSHL_INT, LSHR_INT,
+                                ASHR_INT,   AND_INT,       OR_INT,   XOR_INT,  MULLO_INT,
+                                MUL_UINT24, MULADD_UINT24, NOT_INT};
+  constexpr std::uint32_t literals[] = {1,  2,  3,  4,   5,        7,    8,   15,  16,       24,
+                                        29, 31, 48, 255, 0xFFFFF8, ~15U, ~3U, ~0U, INT32_MAX};
+  const isa::AluSource literal{isa::sel::literal},
+      value = source(2), starts[] = {source(0, x), source(0, x), source(0, y), source(1, x)};
+  isa::Code code{
+      clause({bundle({alu(MULADD_UINT24, 3, x, {source(0, y), literal, source(0, x)})}, {64}),
+              bundle({alu(MULADD_UINT24, 3, x, {source(1, x), literal, source(3)})}, {256})})};
+  for (unsigned result = 0; result < results; ++result) {
+    std::vector bundles{bundle({alu(MOV, 2, x, {any(starts)})})};
+    for (unsigned count = 1 + random() % 4; count != 0; --count) {
+      const isa::AluOp op = any(ops);
+      const isa::AluSource other = op == NOT_INT || random() % 4 == 0 ? any(starts) : literal;
+      bundles.push_back(bundle({alu(op, 2, x, {value, other, any(starts)})}, {any(literals)}));
+    }
+    bundles.push_back(bundle({alu(ADD_INT, 4, x, {source(3), literal})}, {result * 512}));
+    code.push_back(clause(bundles));
+    code.push_back(with(rat(isa::RatOp::STORE_RAW, 0, 2, 4), [](auto& cf) { cf.output.mask = 1; }));
+  }
+  return assemble(code);
+}
+
+TEST(Engines, AgreeOnAddressArithmetic) {
+  constexpr unsigned results = 150;
+  for (unsigned seed = first_seed(); seed < first_seed() + 4; ++seed) {
+    std::vector<Words> outcomes;
+    for (const Engine& engine : both_engines()) {
+      Rig rig(engine);
+      rig.launch.group_size = {std::array{64U, 16U, 8U, 48U}[seed % 4], 4, 1};
+      rig.launch.group_count[0] = 2;
+      const Surface output = rig.bind(0, Words(std::size_t{results} * 512));
+      ASSERT_EQ(rig.run(address_arithmetic(seed, results)), "");
+      outcomes.push_back(rig.read(output));
+    }
+    const auto agreeing = std::ranges::mismatch(outcomes[0], outcomes[1]).in1 - outcomes[0].begin();
+    EXPECT_EQ(agreeing / 512, results) << "seed " << seed;
+  }
+}
+
 TEST(Engines, DamagedCodeIsRefusedOrRunsHarmlessly) {
   unsigned refused = 0, ran = 0;
   for (unsigned seed = first_seed(); seed < first_seed() + 400; ++seed) {

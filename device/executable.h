@@ -20,6 +20,7 @@ struct Variant {
   std::vector<std::uint32_t> constants;
   std::vector<RowStorage> constant_rows;
   std::vector<std::byte*> spaces;
+  std::uint32_t lds_bytes = 0;
 
   std::atomic<std::uint64_t> interpreted_steps = 0; ///< An estimate, over all launches.
   std::atomic<bool> offered_to_jit = false;

@@ -107,10 +107,15 @@ template <class Element, unsigned count> [[gnu::flatten]] void load(Wave& wave, 
         write(out[i] + lane, read_element<Element>(first, i), lanes);
     } else {
       for_each_bit(lanes, [&](unsigned j) {
+        static constexpr std::byte zeros[16]{};
         const std::uint32_t address = addresses.raw[j];
+        const std::byte* from = window.data + address;
+        if (address >= window.limit) [[unlikely]] {
+          const bool guarded = step.access.space == lds_space && address + 4 < window.limit + 8;
+          from = guarded ? window.data + std::int32_t(address) : zeros;
+        }
         for (unsigned i = 0; i < count; ++i)
-          out[i][lane + j] =
-              address < window.limit ? read_element<Element>(window.data + address, i) : 0;
+          out[i][lane + j] = read_element<Element>(from, i);
       });
     }
   });

@@ -15,7 +15,7 @@ namespace taiga::device {
 namespace {
 
 /// Interpreting this much takes a few milliseconds: a small part of what compiling will.
-constexpr std::uint64_t hot_steps = 200'000, hot_repeats_of_each_step = 500;
+constexpr std::uint64_t hot_steps = 300'000, hot_repeats_of_each_step = 1000;
 
 /// One for the process, and never destroyed, so the process may exit while it is at work. A fork
 /// waits for it, or the child would inherit LLVM half way through a change.

@@ -16,8 +16,8 @@ constexpr std::uint32_t max_scratch_elements = 16384;
 
 GroupShape group_shape(const Launch& launch) {
   const auto [x, y, z] = launch.group_size;
-  if (y == 1 && z == 1) return {};
-  return {z == 1 ? 2U : 3U, std::min(x & (0 - x), max_lanes)};
+  return {{std::bit_ceil(x) - 1, std::bit_ceil(y) - 1, std::bit_ceil(z) - 1},
+          y * z == 1 ? max_lanes : std::min(x & (0 - x), max_lanes)};
 }
 
 /// Lowers control flow, with subroutines expanded in place. Every control step learns where a
@@ -61,7 +61,7 @@ private:
   void set_up_registers() {
     for (unsigned axis = 0; axis < 3; ++axis) {
       const Row local =
-          axis < b_.plan.group.dimensions ? b_.lane_value(LaneValue(axis)) : b_.literal(0);
+          b_.plan.group.id_bits[axis] != 0 ? b_.lane_value(LaneValue(axis)) : b_.literal(0);
       const Row group = b_.wave_value(WaveValue(axis));
       if (!b_.kernel.pixel_mode) {
         b_.write_register(0, axis, local);

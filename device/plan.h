@@ -56,7 +56,7 @@ enum class WaveValue : std::uint8_t {
 enum class Rounding : std::uint8_t { nearest, up, down, zero };
 
 /// The address is (in[0] << shift) + offset, modulo 2^32, and must be below the constant in[1].
-/// Where it is not, a load gives zero and a store does nothing.
+/// Where it is not, a store does nothing, and a load gives zero: in the LDS, for the bytes outside.
 struct Access {
   std::uint32_t offset = 0;
   std::uint16_t space = 0; ///< Index into Plan::spaces.
@@ -146,7 +146,7 @@ struct SurfaceShape {
 
 /// How local ids lie in the lanes.
 struct GroupShape {
-  std::uint32_t dimensions = 1; ///< Ids beyond these are zero.
+  std::array<std::uint32_t, 3> id_bits{}; ///< Those that each id can have set.
   /// In every aligned run of this many lanes, x rises by one while y and z stay the same.
   std::uint32_t run = max_lanes;
 
@@ -165,7 +165,7 @@ struct Plan {
   /// has steps to flush the others.
   bool host_flushes = true;
   bool has_loops = false;
-  bool has_rounding_modes = false;
+  bool uses_lds = false;
 
   // What a launch must have in common with the one that the plan was made for.
   GroupShape group;

@@ -207,10 +207,8 @@ std::array<Row, 2> PlanBuilder::compute_rows(Op op, std::span<const Row> in) {
 
   Step& step = append(StepKind::compute, std::span(rows).first(in.size()), rows_of(shape.result));
   step.op = op;
-  if (mode(shape.result).rounding != Rounding::nearest && follows_rounding_mode(op)) {
+  if (mode(shape.result).rounding != Rounding::nearest && follows_rounding_mode(op))
     step.rounding = mode(shape.result).rounding;
-    plan.has_rounding_modes = true;
-  }
   std::array<Row, 2> result{step.out[0], step.out[1]};
   if (in_software(shape.result) && !mode(shape.result).keeps_results)
     flush(std::span(result).first(rows_of(shape.result)));
@@ -232,6 +230,7 @@ Step& PlanBuilder::append_access(StepKind kind, Access access, Row index,
   std::ranges::copy(values, in.begin() + 2);
   Step& step = append(kind, std::span(in).first(2 + values.size()), outputs);
   step.access = access;
+  plan.uses_lds |= access.space == lds_space;
   return step;
 }
 

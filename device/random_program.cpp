@@ -135,8 +135,9 @@ void RandomProgram::regular_arithmetic() {
     const AluSource seeds[] = {source(0, x), source(0, y), source(1, x), item,
                                literal,      data(),       data()};
     const auto seed = [&] { return seeds[below(std::size(seeds))]; };
-    constexpr AluOp ops[] = {MOV,     MOV,     ADD_INT, SUB_INT,  LSHL_INT,      MULLO_INT,
-                             NOT_INT, AND_INT, OR_INT,  LSHR_INT, MULADD_UINT24, MUL_UINT24};
+    constexpr AluOp ops[] = {MOV,       MOV,      ADD_INT,       SUB_INT,   LSHL_INT,
+                             MULLO_INT, NOT_INT,  AND_INT,       OR_INT,    XOR_INT,
+                             LSHR_INT,  ASHR_INT, MULADD_UINT24, MUL_UINT24};
     const AluOp op = ops[below(std::size(ops))];
     std::array<AluSource, 3> from{};
     std::generate_n(from.begin(), info(op).sources, seed);

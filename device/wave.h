@@ -4,6 +4,10 @@
 
 namespace taiga::device {
 
+/// This many zero bytes lie on each side of a group's LDS, so a load needs only to be clamped to
+/// them, not tested. As many spare ones follow private memory.
+inline constexpr std::uint32_t guard_bytes = 2048;
+
 /// Why an engine handed a wavefront back.
 enum class Stop : std::uint32_t { finished, barrier, out_of_fuel };
 
@@ -43,7 +47,7 @@ struct WaveLayout {
       : scalars(frame_mask(plan.frames, FrameMask::saved)),
         rows((scalars + plan.rows * scalars_for_each_row * 4 + 63) / 64 * 64),
         private_memory(rows + std::size_t{plan.rows} * row_bytes),
-        end(private_memory + plan.private_bytes) {}
+        end(private_memory + plan.private_bytes + (plan.private_bytes != 0 ? guard_bytes : 0)) {}
 
   static constexpr std::size_t frame_mask(unsigned depth, FrameMask mask) {
     return sizeof(Wave) + (depth * std::size_t(FrameMask::count) + std::size_t(mask)) * 8;

@@ -5,7 +5,7 @@ execute_process(COMMAND ${LLVM_CONFIG} --link-static --libfiles x86 passes
 separate_arguments(llvm_archives)
 
 add_library(taiga-jit MODULE
-  access.cpp analysis.cpp compile.cpp ir.cpp link.cpp segment.cpp translate.cpp value.cpp)
+  access.cpp analysis.cpp compile.cpp form.cpp ir.cpp link.cpp segment.cpp translate.cpp value.cpp)
 target_include_directories(taiga-jit SYSTEM PRIVATE ${llvm_root}/include)
 target_link_libraries(taiga-jit PRIVATE taiga_device ${llvm_archives} z zstd)
 target_link_options(taiga-jit PRIVATE

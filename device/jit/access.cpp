@@ -5,12 +5,13 @@ namespace {
 
 using Quad = std::array<U, 4>;
 
-/// Each access has a path for addresses that are evenly spaced and all inside, which moves whole
-/// vectors, and one for anything else.
+/// An access has a regular path, for addresses that are evenly spaced, which moves whole vectors,
+/// and a general one. Each is left out where it cannot be needed.
 class AccessEmitter {
 public:
   explicit AccessEmitter(const SliceAccess& slice)
       : s_(slice), lanes_(slice.lanes), count_(slice.access.elements), bytes_(slice.access.bytes()),
+        guarded_(slice.access.space <= private_space),
         element_(LLVMIntTypeInContext(ir_.context, 8 * slice.access.element_bytes)),
         address_((slice.index << slice.access.shift) + slice.access.offset),
         spacing_(slice.stride ? *slice.stride << slice.access.shift : bytes_),
@@ -18,21 +19,20 @@ public:
 
   Quad load() {
     if (s_.stride == 0U) return scalar_load();
-    const unsigned element = s_.access.element_bytes;
-    if (spacing_ < bytes_ || spacing_ % element != 0 || (count_ <= 2 && spacing_ > 4 * element) ||
-        spacing_ > 4096)
-      return gather();
-    const Label general = branch_on_regularity(true), done = ir_.label();
-    const Quad fast = regular_load();
-    const Label fast_end = ir_.here();
+    if (spacing_ > (guarded_ ? guard_bytes / lanes_ : max_spacing)) return gather();
+    if (guarded_ && s_.stride) return regular_load(clamped_pointer(first_));
+    const Label general = branch_on_regularity(guarded_ ? B(true) : all_inside());
+    const Label done = ir_.label();
+    const Quad regular = regular_load(guarded_ ? clamped_pointer(first_) : pointer(first_));
+    const Label regular_end = ir_.here();
     ir_.jump(done);
     ir_.enter(general);
-    Quad values = gather();
+    Quad values = s_.stride ? load_lane_by_lane() : gather();
     const Label general_end = ir_.here();
     ir_.jump(done);
     ir_.enter(done);
     for (unsigned i = 0; i < count_; ++i)
-      values[i] = U::of(ir_.phi({{fast[i].ref, fast_end}, {values[i].ref, general_end}}));
+      values[i] = U::of(ir_.phi({{regular[i].ref, regular_end}, {values[i].ref, general_end}}));
     return values;
   }
 
@@ -40,13 +40,19 @@ public:
     Quad values;
     for (unsigned i = 0; i < 4; ++i)
       values[i] = U::of(ir_.splat(in[std::min(i, count_ - 1)].ref, lanes_));
-    if (spacing_ != bytes_) return scatter(values);
-    // No other thread can touch this memory, so idle lanes may be written back as they were.
-    const bool blends = count_ == 1 && s_.access.space <= private_space;
-    const B whole = s_.active == UINT32_MAX >> (32 - lanes_);
-    const Label general = branch_on_regularity(blends ? B(true) : whole), done = ir_.label();
-    regular_store(blends ? Quad{select(from_bits(s_.active, lanes_), values[0], regular_load()[0])}
-                         : values);
+    if (s_.stride == 0U || spacing_ > max_spacing) return scatter(values);
+    // No other thread can touch guarded memory, so idle lanes may be written back as they were.
+    const bool blends = guarded_ && count_ == 1 && spacing_ == bytes_;
+    const auto store_at = [&](Ref start) {
+      regular_store(start, blends ? Quad{select(active_lanes(), values[0], regular_load(start)[0])}
+                                  : values);
+    };
+    if (blends && s_.stride && s_.access.space == private_space)
+      return store_at(clamped_pointer(first_));
+    const Label general =
+        branch_on_regularity(all_inside() & (blends ? B(true) : s_.active == all_lanes()));
+    const Label done = ir_.label();
+    store_at(pointer(first_));
     ir_.jump(done);
     ir_.enter(general);
     scatter(values);
@@ -54,10 +60,50 @@ public:
     ir_.enter(done);
   }
 
+  U lds_atomic(Op op, std::span<const U> operands) const {
+    const U all = addresses();
+    ir_.store(all.ref, slot(address_slot), 4);
+    ir_.store(LLVMConstNull(LLVMTypeOf(all.ref)), slot(2), 4);
+    for (unsigned i = 0; i < 2; ++i)
+      if (operands[i].lanes() != 0) ir_.store(operands[i].ref, slot(i), 4);
+    for_each_lane(s_.active & to_bits(all < s_.limit), [&](U lane) {
+      const auto operand = [&](unsigned i) {
+        return operands[i].lanes() != 0 ? spilled(i, lane) : operands[i];
+      };
+      Ref cell = pointer(spilled(address_slot, lane) & ~3U);
+      const U old = element_at(cell, 0);
+      ir_.store(emit_op(op, std::array{old, operand(0), operand(1)})[0].ref, cell, 4);
+      ir_.store(old.ref, slot_lane(2, lane), 4);
+    });
+    return U::of(ir_.load(LLVMTypeOf(all.ref), slot(2), 4));
+  }
+
 private:
-  Ref pointer(U address) const { return ir_.at(s_.data, convert<std::uint64_t>(address).ref); }
+  static constexpr std::uint32_t max_spacing = 1 << 20;
+
+  std::uint32_t all_lanes() const { return UINT32_MAX >> (32 - lanes_); }
+  B active_lanes() const { return from_bits(s_.active, lanes_); }
   U addresses() const { return s_.stride ? address_ + ramp(lanes_, spacing_) : address_; }
-  B wanted(U addresses) const { return from_bits(s_.active, lanes_) & (addresses < s_.limit); }
+  Ref pointer(U address) const { return ir_.at(s_.data, convert<std::uint64_t>(address).ref); }
+
+  /// Private memory has no guard before it, and needs none.
+  std::uint32_t leading_guard() const { return s_.access.space == lds_space ? guard_bytes : 0; }
+  Ref guarded_pointer(U offset) const {
+    return ir_.at(ir_.at(s_.data, 0 - std::size_t{leading_guard()}),
+                  convert<std::uint64_t>(offset).ref);
+  }
+  U clamped(U address) const {
+    return min(address + leading_guard(),
+               ir_.hoisted([&] { return s_.limit + (leading_guard() + bytes_ - 1); }));
+  }
+  Ref clamped_pointer(U address) const { return guarded_pointer(clamped(address)); }
+
+  B all_inside() const {
+    return first_ < ir_.hoisted([&] {
+      return U::call("llvm.usub.sat", s_.limit, U((lanes_ - 1) * spacing_));
+    });
+  }
+
   U widened(Ref elements) const {
     return U::of(
         LLVMBuildZExt(ir_.builder, elements, ir_.type<std::uint32_t>(Ir::lanes_of(elements)), ""));
@@ -65,27 +111,27 @@ private:
   Ref narrowed(U value) const {
     return LLVMBuildTrunc(ir_.builder, value.ref, Ir::vector_of(element_, value.lanes()), "");
   }
+  U element_at(Ref start, unsigned index) const {
+    return widened(ir_.load(element_, ir_.at(start, std::size_t{4} * index), 1));
+  }
 
   /// Goes on in the regular path, and gives the label of the other.
   Label branch_on_regularity(B also) {
-    const U limit =
-        ir_.hoisted([&] { return U::call("llvm.usub.sat", s_.limit, U((lanes_ - 1) * spacing_)); });
     const Label regular = ir_.label(), general = ir_.label();
     if (!s_.stride) {
-      const Label spaced = ir_.label();
       const U difference = address_ ^ (first_ + ramp(lanes_, spacing_));
-      ir_.branch((U::of(ir_.intrinsic("llvm.vector.reduce.or", {LLVMTypeOf(difference.ref)},
-                                      {difference.ref})) == 0)
-                     .ref,
-                 spaced, general);
+      const Label spaced = ir_.label();
+      Ref any =
+          ir_.intrinsic("llvm.vector.reduce.or", {LLVMTypeOf(difference.ref)}, {difference.ref});
+      ir_.branch((U::of(any) == 0).ref, spaced, general);
       ir_.enter(spaced);
     }
-    ir_.branch(((first_ < limit) & also).ref, regular, general, Ir::nearly_certain);
+    ir_.branch(also.ref, regular, general, Ir::nearly_certain);
     ir_.enter(regular);
     return general;
   }
 
-  Quad scalar_load() {
+  Ref pointer_or_zeros(U address) const {
     Ref zeros = LLVMGetNamedGlobal(ir_.module, "zeros");
     if (zeros == nullptr) {
       zeros = LLVMAddGlobal(ir_.module, ir_.type<std::uint32_t>(4), "zeros");
@@ -93,11 +139,14 @@ private:
       LLVMSetGlobalConstant(zeros, 1);
       LLVMSetLinkage(zeros, LLVMPrivateLinkage);
     }
-    Ref from =
-        LLVMBuildSelect(ir_.builder, (address_ < s_.limit).ref, pointer(address_), zeros, "");
+    return LLVMBuildSelect(ir_.builder, (address < s_.limit).ref, pointer(address), zeros, "");
+  }
+
+  Quad scalar_load() const {
+    Ref from = guarded_ ? clamped_pointer(address_) : pointer_or_zeros(address_);
     Quad values;
     for (unsigned i = 0; i < count_; ++i)
-      values[i] = widened(ir_.load(element_, ir_.at(from, std::size_t{4} * i), 1));
+      values[i] = element_at(from, i);
     return values;
   }
 
@@ -114,9 +163,16 @@ private:
             mix(high01, high23, 2, 1)};
   }
 
-  /// Loads four dwords for each lane.
-  Quad load_quads(auto pointer_of_lane) const {
-    Quad rows;
+  /// One load for each lane. They beat the host's gather instructions on most processors.
+  Quad load_lanes(auto pointer_of_lane) const {
+    Quad values;
+    if (count_ == 1) {
+      Ref vector = LLVMGetPoison(ir_.type<std::uint32_t>(lanes_));
+      for (unsigned lane = 0; lane < lanes_; ++lane)
+        vector = LLVMBuildInsertElement(ir_.builder, vector,
+                                        element_at(pointer_of_lane(lane), 0).ref, U(lane).ref, "");
+      return {U::of(vector)};
+    }
     for (unsigned row = 0; row < 4; ++row) {
       std::vector<Ref> parts;
       for (unsigned lane = row; lane < lanes_; lane += 4)
@@ -125,16 +181,15 @@ private:
         for (std::size_t i = 0; i < parts.size() / 2; ++i)
           parts[i] = ir_.shuffle(parts[2 * i], parts[2 * i + 1], 2 * Ir::lanes_of(parts[2 * i]),
                                  std::identity{});
-      rows[row] = U::of(parts[0]);
+      values[row] = U::of(parts[0]);
     }
-    return transposed(rows);
+    return transposed(values);
   }
 
-  Quad regular_load() const {
-    Ref start = pointer(first_);
-    const unsigned step = spacing_ / s_.access.element_bytes;
-    if (s_.access.element_bytes == 4 && step > 2)
-      return load_quads([&](unsigned lane) { return ir_.at(start, std::size_t{lane} * spacing_); });
+  Quad regular_load(Ref start) const {
+    const unsigned element = s_.access.element_bytes, step = spacing_ / element;
+    if (spacing_ % element != 0 || step < count_ || spacing_ > std::min(8U, 4 * element))
+      return load_lanes([&](unsigned lane) { return ir_.at(start, std::size_t{lane} * spacing_); });
     Ref all = ir_.load(Ir::vector_of(element_, lanes_ * step), start, 1);
     Quad values;
     for (unsigned i = 0; i < count_; ++i)
@@ -144,80 +199,98 @@ private:
     return values;
   }
 
-  void regular_store(const Quad& values) const {
-    Ref start = pointer(first_);
-    if (count_ == 1) return ir_.store(narrowed(values[0]), start, 1);
-    if (count_ == 2) return ir_.store(join(values[0], values[1]).ref, start, 1);
-    const Quad rows = transposed(values);
+  void regular_store(Ref start, const Quad& values) const {
+    if (spacing_ == bytes_ && count_ == 1) return ir_.store(narrowed(values[0]), start, 1);
+    if (spacing_ == bytes_ && count_ == 2) {
+      const auto alternate = [&](unsigned i) { return i / 2 + i % 2 * lanes_; };
+      return ir_.store(ir_.shuffle(values[0].ref, values[1].ref, 2 * lanes_, alternate), start, 1);
+    }
+    const Quad rows = count_ == 1 ? values : transposed(values);
     for (unsigned lane = 0; lane < lanes_; ++lane) {
       Ref row = rows[lane % 4].ref;
-      ir_.store(ir_.shuffle(row, row, count_, [&](unsigned i) { return lane / 4 * 4 + i; }),
-                ir_.at(start, std::size_t{lane} * bytes_), 1);
+      Ref value = count_ == 1
+                      ? narrowed(U::of(ir_.lane(row, lane)))
+                      : ir_.shuffle(row, row, count_, [&](unsigned i) { return lane / 4 * 4 + i; });
+      ir_.store(value, ir_.at(start, std::size_t{lane} * spacing_), 1);
     }
   }
 
-  Quad gather() const {
-    const U all = addresses();
-    const B lanes = wanted(all);
-    Quad values;
-    if (count_ > 2) {
-      Ref slot = ir_.stack_slot(LLVMTypeOf(all.ref));
-      ir_.store(select(lanes, all, 0).ref, slot, 4);
-      values = load_quads([&](unsigned lane) { return pointer(spilled(slot, U(lane))); });
-      for (U& value : values)
-        value = select(lanes, value, 0);
-      return values;
-    }
-    LLVMTypeRef type = ir_.type<std::uint32_t>(lanes_);
-    for (unsigned i = 0; i < count_; ++i) {
-      Ref pointers = ir_.at(ir_.at(s_.data, std::size_t{4} * i), all.ref);
-      values[i] = U::of(ir_.intrinsic("llvm.masked.gather", {type, LLVMTypeOf(pointers)},
-                                      {pointers, U(1).ref, lanes.ref, LLVMConstNull(type)}));
-    }
-    if (bytes_ < 4) values[0] = values[0] & ((1U << 8 * bytes_) - 1);
-    return values;
+  Ref slot(unsigned number) const {
+    Ref& slot = ir_.spill_slots[number];
+    if (slot == nullptr) slot = ir_.stack_slot(ir_.type<std::uint32_t>(lanes_));
+    return slot;
   }
-
-  U spilled(Ref slot, U lane) const {
-    Ref value = ir_.load(ir_.type<std::uint32_t>(),
-                         ir_.at(slot, (convert<std::uint64_t>(lane) << 2).ref), 4);
+  Ref slot_lane(unsigned number, U lane) const {
+    return ir_.at(slot(number), (convert<std::uint64_t>(lane) << 2).ref);
+  }
+  U spilled(unsigned number, U lane) const {
+    Ref value = ir_.load(ir_.type<std::uint32_t>(), slot_lane(number, lane), 4);
     // Reading the slot is faster than the extractions that LLVM would make of it.
     LLVMSetVolatile(value, 1);
     return U::of(value);
   }
 
-  void scatter(const Quad& values) const {
+  /// The slot in which a lane's address is put; its elements go to slots 0 to 3.
+  static constexpr unsigned address_slot = 4;
+
+  Quad gather() const {
     const U all = addresses();
-    const auto spill = [&](U vector) {
-      Ref slot = ir_.stack_slot(LLVMTypeOf(vector.ref));
-      ir_.store(vector.ref, slot, 4);
-      return slot;
-    };
-    Ref address_slot = spill(all);
-    std::array<Ref, 4> slots{};
+    if (guarded_) {
+      ir_.store(clamped(all).ref, slot(address_slot), 4);
+      return load_lanes(
+          [&](unsigned lane) { return guarded_pointer(spilled(address_slot, lane)); });
+    }
+    // What idle lanes hold could lead anywhere, at the price of a cache miss or a page fault.
+    const U wanted = select(active_lanes(), all, 0);
+    ir_.store(select(wanted < s_.limit, wanted, 0).ref, slot(address_slot), 4);
+    Quad values = load_lanes([&](unsigned lane) { return pointer(spilled(address_slot, lane)); });
     for (unsigned i = 0; i < count_; ++i)
-      slots[i] = spill(values[i]);
-    const U lanes = s_.active & to_bits(all < s_.limit);
-    const Label before = ir_.here();
+      values[i] = select(wanted < s_.limit, values[i], 0);
+    return values;
+  }
+
+  void for_each_lane(U lanes, auto body) const {
+    const Label before = ir_.here(), done = ir_.label();
     Label loop = ir_.label();
-    const Label done = ir_.label();
     ir_.branch((lanes != 0).ref, loop, done, Ir::likely);
     ir_.enter(loop);
     const U left = U::of(ir_.phi({{lanes.ref, before}}));
-    const U lane =
-        U::of(ir_.intrinsic("llvm.cttz", {LLVMTypeOf(left.ref)}, {left.ref, B(true).ref}));
-    Ref to = pointer(spilled(address_slot, lane));
-    for (unsigned i = 0; i < count_; ++i)
-      ir_.store(narrowed(spilled(slots[i], lane)), ir_.at(to, std::size_t{4} * i), 1);
+    body(U::of(ir_.intrinsic("llvm.cttz", {LLVMTypeOf(left.ref)}, {left.ref, B(true).ref})));
     U next = left & (left - 1);
     LLVMAddIncoming(left.ref, &next.ref, &loop, 1);
     ir_.branch((next != 0).ref, loop, done, Ir::likely);
     ir_.enter(done);
   }
 
+  /// Little code, for evenly spaced addresses that cross the end of their space.
+  Quad load_lane_by_lane() const {
+    for_each_lane(all_lanes(), [&](U lane) {
+      Ref from = pointer_or_zeros(first_ + lane * spacing_);
+      for (unsigned i = 0; i < count_; ++i)
+        ir_.store(element_at(from, i).ref, slot_lane(i, lane), 4);
+    });
+    Quad values;
+    for (unsigned i = 0; i < count_; ++i)
+      values[i] = U::of(ir_.load(ir_.type<std::uint32_t>(lanes_), slot(i), 4));
+    return values;
+  }
+
+  void scatter(const Quad& values) const {
+    const U all = addresses();
+    ir_.store(all.ref, slot(address_slot), 4);
+    for (unsigned i = 0; i < count_; ++i)
+      ir_.store(values[i].ref, slot(i), 4);
+    for_each_lane(s_.active & to_bits(all < s_.limit), [&](U lane) {
+      Ref to = pointer(spilled(address_slot, lane));
+      for (unsigned i = 0; i < count_; ++i)
+        ir_.store(narrowed(spilled(i, lane)), ir_.at(to, std::size_t{4} * i), 1);
+    });
+  }
+
   Ir& ir_ = Ir::current();
   const SliceAccess& s_;
   const unsigned lanes_, count_, bytes_;
+  const bool guarded_; ///< See guard_bytes.
   LLVMTypeRef element_;
   const U address_;
   const std::uint32_t spacing_; ///< Known, or if the address is a vector, hoped for.
@@ -227,6 +300,10 @@ private:
 } // namespace
 
 std::array<U, 4> emit_load(const SliceAccess& slice) { return AccessEmitter(slice).load(); }
+
+U emit_lds_atomic(const SliceAccess& slice, Op op, std::span<const U> operands) {
+  return AccessEmitter(slice).lds_atomic(op, operands);
+}
 
 void emit_store(const SliceAccess& slice, std::span<const U> values) {
   AccessEmitter(slice).store(values);

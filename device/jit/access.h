@@ -17,6 +17,7 @@ struct SliceAccess {
 
 /// The results are scalars if the address is.
 std::array<U, 4> emit_load(const SliceAccess& slice);
+U emit_lds_atomic(const SliceAccess& slice, Op op, std::span<const U> operands);
 void emit_store(const SliceAccess& slice, std::span<const U> values);
 
 } // namespace taiga::device::jit

@@ -20,7 +20,12 @@ unsigned slice_lanes(const Plan& plan, HostVectors host) {
 }
 
 bool is_interpreted(const Step& step) {
-  return step.kind == StepKind::atomic || step.rounding != Rounding::nearest;
+  return (step.kind == StepKind::atomic && step.access.space != lds_space) ||
+         step.rounding != Rounding::nearest;
+}
+
+bool writes_memory(const Step& step) {
+  return step.kind == StepKind::store || step.kind == StepKind::atomic;
 }
 
 /// What a segment has done that lanes of a later slice may depend on, or may disturb.
@@ -28,33 +33,19 @@ class Hazards {
 public:
   /// Whether every slice must catch up before the step.
   bool conflicts(const Step& step) const {
-    if (step.access.space == private_space) return false;
-    const Seen& seen = seen_[step.access.space == lds_space ? 0 : 1];
-    return (step.access.coherent && seen.store) ||
-           (step.kind == StepKind::store && seen.coherent_load);
+    if (step.kind != StepKind::load && !writes_memory(step)) return false;
+    if (step.access.space == lds_space) return wrote_lds_ || (read_lds_ && writes_memory(step));
+    return step.access.coherent && wrote_device_;
   }
   void note(const Step& step) {
-    if (step.access.space == private_space) return;
-    Seen& seen = seen_[step.access.space == lds_space ? 0 : 1];
-    seen.store |= step.kind == StepKind::store;
-    seen.coherent_load |= step.kind == StepKind::load && step.access.coherent;
+    read_lds_ |= step.kind == StepKind::load && step.access.space == lds_space;
+    wrote_lds_ |= writes_memory(step) && step.access.space == lds_space;
+    wrote_device_ |= writes_memory(step) && step.access.space > private_space;
   }
 
 private:
-  struct Seen {
-    bool store = false, coherent_load = false;
-  };
-  std::array<Seen, 2> seen_;
+  bool read_lds_ = false, wrote_lds_ = false, wrote_device_ = false;
 };
-
-Form joined(Form a, Form b) {
-  if (a.kind == Form::unset) return b;
-  if (b.kind == Form::unset) return a;
-  const Form::Nan nan = std::max(a.nan, b.nan);
-  if (a.kind == Form::varying || b.kind == Form::varying || a.stride != b.stride)
-    return {Form::varying, nan};
-  return {std::max(a.kind, b.kind), nan, a.stride};
-}
 
 } // namespace
 
@@ -152,47 +143,20 @@ std::optional<std::uint32_t> Analysis::literal(Row row) const {
 Form Analysis::form_of(const Forms& forms, Row row) const {
   if (!is_constant(row)) return forms[row].kind == Form::unset ? Form{Form::uniform} : forms[row];
   const bool number = (literal(row).value_or(UINT32_MAX) & INT32_MAX) <= 0x7F800000;
-  return {Form::uniform, number ? Form::only_default : Form::any};
-}
-
-/// A result is affine only where the operation, applied to the scalars, gives its scalar.
-Form Analysis::Walk::computed(const Step& step) const {
-  std::array<Form, 6> in;
-  Form::Kind kind = Form::uniform;
-  bool scalar = true;
-  for (unsigned i = 0; i < step.inputs; ++i) {
-    in[i] = analysis_.form_of(forms, step.in[i]);
-    kind = std::max(kind, in[i].kind);
-    scalar &= in[i].is_scalar();
-  }
-  if (step.op == Op::MOV) return in[0];
-  if (signature(step.op).result == isa::AluType::f32)
-    return scalar ? Form{kind, Form::only_default} : Form{Form::varying, Form::pending};
-  if (is_choice(step.op)) return {scalar ? kind : Form::varying, std::max(in[1].nan, in[2].nan)};
-  if (scalar || kind == Form::varying) return {kind};
-
-  const auto with_stride = [](std::uint32_t stride) {
-    return Form{Form::affine, Form::any, stride};
-  };
-  const std::optional a = analysis_.literal(step.in[0]), b = analysis_.literal(step.in[1]);
-  switch (step.op) {
-  case Op::ADD_INT: return with_stride(in[0].stride + in[1].stride);
-  case Op::SUB_INT: return with_stride(in[0].stride - in[1].stride);
-  case Op::NOT_INT: return with_stride(0 - in[0].stride);
-  case Op::LSHL_INT: return b ? with_stride(in[0].stride << *b % 32) : varying;
-  case Op::MULLO_INT:
-  case Op::MULLO_UINT:
-    return a ? with_stride(*a * in[1].stride) : b ? with_stride(*b * in[0].stride) : varying;
-  case Op::MULADD_UINT24:
-    return in[0].is_scalar() && in[1].is_scalar() ? with_stride(in[2].stride) : varying;
-  default: return varying;
-  }
+  return {Form::uniform, number ? Form::only_default : Form::any, 0,
+          literal(row).value_or(UINT32_MAX)};
 }
 
 Form Analysis::Walk::result_of(const Step& step) const {
   if (is_interpreted(step)) return varying;
   switch (step.kind) {
-  case StepKind::compute: return computed(step);
+  case StepKind::compute: {
+    std::array<Operand, 6> in;
+    for (unsigned i = 0; i < step.inputs; ++i)
+      in[i] = {analysis_.form_of(forms, step.in[i]), analysis_.literal(step.in[i])};
+    return form_of_result(step.op, std::span(in).first(step.inputs), analysis_.slice);
+  }
+  case StepKind::atomic: return varying;
   case StepKind::load: {
     // Uniform values are worked out before the loop, where this lane's own store has yet to happen.
     const Form address = analysis_.form_of(forms, step.in[0]);
@@ -200,11 +164,14 @@ Form Analysis::Walk::result_of(const Step& step) const {
   }
   case StepKind::lane_value: {
     const auto which = LaneValue(step.operand);
-    const unsigned run = analysis_.plan.group.run;
-    if (which != LaneValue::lane && run < analysis_.slice) return varying;
-    if (which == LaneValue::lane || which == LaneValue::local_x)
-      return {Form::affine, Form::any, 1};
-    return {run >= analysis_.plan.lanes ? Form::uniform : Form::affine};
+    const GroupShape& group = analysis_.plan.group;
+    const std::uint32_t between_slices = 0 - analysis_.slice;
+    if (which == LaneValue::lane)
+      return {Form::affine, Form::any, 1, (max_lanes - 1) & between_slices};
+    if (group.run < analysis_.slice) return varying;
+    const std::uint32_t ones = group.id_bits[step.operand];
+    if (which == LaneValue::local_x) return {Form::affine, Form::any, 1, ones & between_slices};
+    return {group.run >= analysis_.plan.lanes ? Form::uniform : Form::affine, Form::any, 0, ones};
   }
   default: return {Form::uniform};
   }
@@ -214,7 +181,7 @@ void Analysis::Walk::advance(const Step& step) {
   const Form result = result_of(step);
   for (const Row row : step.writes())
     forms[row] = result;
-  after_store_ |= step.kind == StepKind::store;
+  after_store_ |= writes_memory(step);
 }
 
 Passage Analysis::pass(const Block& block, const Segment& segment, Forms forms,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/jit/form.h"
 #include "device/liveness.h"
 #include "device/wave.h"
 
@@ -8,28 +9,6 @@
 // host registers. This analysis finds what those loops need not do: which values are scalars, which
 // results are needed afterwards, and which must be blended to spare lanes that are waiting.
 namespace taiga::device::jit {
-
-/// How a row's value varies over the active lanes, and so how it is kept.
-struct Form {
-  enum Kind : std::uint8_t {
-    unset,   ///< No lane will read it.
-    uniform, ///< One scalar.
-    affine,  ///< A scalar for each slice, plus `stride` for each lane into the slice.
-    varying,
-  };
-  /// Most floats only feed more arithmetic, so giving them the default NaN is put off.
-  enum Nan : std::uint8_t {
-    only_default, ///< Taken as a float, it is no other NaN.
-    pending,      ///< What is kept may be another NaN, which stands for the default one.
-    any,
-  };
-  Kind kind = unset;
-  Nan nan = any;
-  std::uint32_t stride = 0;
-
-  bool is_scalar() const { return kind != varying && stride == 0; }
-  bool operator==(const Form&) const = default;
-};
 
 using Forms = std::vector<Form>; ///< For each row.
 
@@ -76,8 +55,6 @@ public:
     Forms forms;
 
   private:
-    Form computed(const Step& step) const;
-
     const Analysis& analysis_;
     bool after_store_ = false;
   };

@@ -30,8 +30,7 @@ LLVMTargetMachineRef machine_for(HostVectors host) {
   LLVMInitializeX86AsmParser();
   constexpr const char* levels[] = {"x86-64-v2", "x86-64-v3", "x86-64-v4"};
   machine = LLVMCreateTargetMachine(LLVMGetTargetFromName("x86-64"), triple, levels[unsigned(host)],
-                                    "+fast-gather", LLVMCodeGenLevelDefault, LLVMRelocPIC,
-                                    LLVMCodeModelSmall);
+                                    "", LLVMCodeGenLevelDefault, LLVMRelocPIC, LLVMCodeModelSmall);
   return machine;
 }
 

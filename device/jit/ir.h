@@ -64,6 +64,8 @@ public:
   }
   Ref phi(std::initializer_list<std::pair<Ref, Label>> incoming) const;
   Ref stack_slot(LLVMTypeRef type) const;
+  /// Stack slots for one vector each, which all accesses share.
+  std::array<Ref, 5> spill_slots{};
 
   /// Leaves a vector as it is.
   Ref splat(Ref value, unsigned lanes);

@@ -136,6 +136,16 @@ private:
                                : select(passes, U(UINT32_MAX >> (32 - slice_)), 0);
   }
 
+  /// Stores take a byte address shifted right. That is not affine if the address wraps, but it is
+  /// again once the store has shifted it back.
+  void note_quotient(const Step& step, U result) {
+    const Form address = form(step.in[0]);
+    const std::uint32_t shift = analysis_.literal(step.in[1]).value_or(32);
+    if (address.kind == Form::affine && shift < 32 && address.stride != 0 &&
+        address.stride % (1U << shift) == 0)
+      quotients_[result.ref] = {read(step.in[0]) >> shift, address.stride >> shift, shift};
+  }
+
   SliceAccess slice_access(const Step& step) {
     Ref data = ir_.hoisted([&] {
       if (step.access.space == lds_space) return ir_.wave_pointer(offsetof(Wave, lds));
@@ -145,10 +155,14 @@ private:
           ir_.type<void*>(),
           ir_.at(ir_.wave_pointer(offsetof(Wave, spaces)), std::size_t{step.access.space} * 8), 8);
     });
-    const U index = read(step.in[0]);
-    const std::optional stride =
-        index.lanes() == 0 ? std::optional(form(step.in[0]).stride) : std::nullopt;
-    return {step.access, data, read(step.in[1]), index, stride, slice_, lanes_};
+    SliceAccess slice{step.access, data, read(step.in[1]), read(step.in[0]), {}, slice_, lanes_};
+    if (slice.index.lanes() == 0) slice.stride = form(step.in[0]).stride;
+    if (const auto found = quotients_.find(slice.index.ref);
+        found != quotients_.end() && found->second.shift <= step.access.shift) {
+      slice.index = found->second.first;
+      slice.stride = found->second.stride;
+    }
+    return slice;
   }
 
   U lane_value(const Step& step, Form result) {
@@ -176,10 +190,12 @@ private:
     switch (step.kind) {
     case StepKind::compute: {
       const auto [low, high] = emit_op(step.op, in);
+      if (step.op == Op::LSHR_INT && result.kind == Form::varying) note_quotient(step, low);
       return {low, high};
     }
     case StepKind::load: return emit_load(slice_access(step));
     case StepKind::store: emit_store(slice_access(step), in); return {};
+    case StepKind::atomic: return {emit_lds_atomic(slice_access(step), step.op, in)};
     case StepKind::lane_value: return {lane_value(step, result)};
     default: return {wave_value(step)};
     }
@@ -224,6 +240,11 @@ private:
   Wide lane_; ///< The slice's first.
   U lanes_;   ///< Its active ones.
   std::unordered_map<Row, U> values_;
+  struct Quotient {
+    U first;
+    std::uint32_t stride, shift;
+  };
+  std::unordered_map<Ref, Quotient> quotients_;
   bool loops_ = false;
 };
 

@@ -147,6 +147,16 @@ U ramp(unsigned lanes, std::uint32_t stride) {
 
 U to_bits(B lanes) {
   Ir& ir = Ir::current();
+  if (ir.host == HostVectors::avx2) {
+    // LLVM would pack the comparisons' results down to bytes first.
+    const F signs = bit_as<float>(select(lanes, U(UINT32_MAX), 0));
+    U bits = 0;
+    for (unsigned first = 0; first < lanes.lanes(); first += 8) {
+      Ref part = ir.shuffle(signs.ref, signs.ref, 8, [&](unsigned i) { return first + i; });
+      bits = bits | U::of(ir.intrinsic("llvm.x86.avx.movmsk.ps.256", {}, {part})) << first;
+    }
+    return bits;
+  }
   Ref bits = ir.cast(lanes.ref, LLVMIntTypeInContext(ir.context, lanes.lanes()));
   return U::of(LLVMBuildZExt(ir.builder, bits, ir.type<std::uint32_t>(), ""));
 }

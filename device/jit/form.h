@@ -1,0 +1,42 @@
+#pragma once
+
+#include "device/plan.h"
+
+namespace taiga::device::jit {
+
+/// How a row's value varies over the active lanes, and so how it is kept.
+struct Form {
+  enum Kind : std::uint8_t {
+    unset,   ///< No lane will read it.
+    uniform, ///< One scalar.
+    affine,  ///< A scalar for each slice, plus `stride` for each lane into the slice.
+    varying,
+  };
+  /// Most floats only feed more arithmetic, so giving them the default NaN is put off.
+  enum Nan : std::uint8_t {
+    only_default, ///< Taken as a float, it is no other NaN.
+    pending,      ///< What is kept may be another NaN, which stands for the default one.
+    any,
+  };
+  Kind kind = unset;
+  Nan nan = any;
+  std::uint32_t stride = 0;
+  std::uint32_t ones = UINT32_MAX; ///< The bits of the scalar that can be set.
+
+  bool is_scalar() const { return kind != varying && stride == 0; }
+  bool operator==(const Form&) const = default;
+};
+
+/// The most particular form that both can take.
+Form joined(Form a, Form b);
+
+struct Operand {
+  Form form;
+  std::optional<std::uint32_t> literal;
+};
+
+/// The form of a result. It is affine only where the operation, applied to the operands' scalars,
+/// gives its scalar.
+Form form_of_result(Op op, std::span<const Operand> in, unsigned slice);
+
+} // namespace taiga::device::jit
