@@ -242,6 +242,9 @@ void RandomProgram::atomic() {
   code_.push_back(rat(RatOp(next_rat_++ % std::size(rat_ops)), atomic_uav, gpr, address_gpr));
   code_.back().output.mask = 1;
   code_.push_back(flow(CfOp::WAIT_ACK));
+  // Plain stores to one address by different lanes would race.
+  if (info(code_.end()[-2].output.rat_op).name.starts_with("STORE"))
+    code_.push_back(clause({bundle({alu(GROUP_BARRIER, 0, x)})}));
   FetchInstruction in = fetch(FetchOp::VFETCH, data_register(), gpr, abi::return_buffer_resource);
   in.source_swizzle[0] = Select::y;
   code_.push_back(fetches({in}));

@@ -1,2 +1,4 @@
 taiga_library(taiga_isa USES taiga_support SOURCES
   chip.cpp decode.cpp disassemble.cpp encode.cpp amd_binary.cpp llvm_object.cpp program.cpp rules.cpp validate.cpp)
+
+taiga_tests(isa_tests USES taiga_isa SOURCES encoding_test.cpp validate_test.cpp)
