@@ -224,10 +224,10 @@ Scalar Emitter::element(const Instruction& instruction, const Scalars& in) {
   case Instruction::UDiv:
   case Instruction::URem:
     if (in[0].width > 32) break;
+    // The fill is unknown: dividing by zero sets all bits, which must not reach other elements.
     return {{il_.op(opcode == Instruction::UDiv ? Opcode::udiv : Opcode::umod,
                     {zero_filled(0), zero_filled(1)})},
-            in[0].width,
-            Fill::zeros};
+            in[0].width};
   case Instruction::FNeg: {
     Scalar negated = in[0];
     negated.words.back() = il_.op(Opcode::ixor, {negated.words.back(), sign_bit});

@@ -240,10 +240,10 @@ Scalar Integers::count_zeros(const Scalar& a, bool leading) {
 
 Scalar Integers::reverse(const Scalar& a, unsigned unit) {
   Scalar whole{{}, unsigned(32 * a.words.size())};
-  for (auto word = a.words.rbegin(); word != a.words.rend(); ++word)
-    whole.words.push_back(unit == 1 ? il_.op(ubit_reverse, {*word})
-                                    : il_.op(bfi, {0x00ff00ff, funnel_right(*word, *word, 24),
-                                                   funnel_right(*word, *word, 8)}));
+  for (const Word word : Words(a.words.rbegin(), a.words.rend()))
+    whole.words.push_back(unit == 1 ? il_.op(ubit_reverse, {word})
+                                    : il_.op(bfi, {0x00ff00ff, funnel_right(word, word, 24),
+                                                   funnel_right(word, word, 8)}));
   return {shift_right(whole, whole.width - a.width, Fill::zeros).words, a.width, Fill::zeros};
 }
 

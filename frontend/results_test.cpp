@@ -115,6 +115,9 @@ TEST_F(Results, IntegersAndMemoryMatchTheHost) {
         struct { int v[99]; } a = {{1, 2}}, b = {{3}}; a.v[x % 4] = 7; if (y & 1) b = a;
         r = b.v[y % 3]),
     BOTH(uint big[5000]; for (uint k = 0; k < 5000; ++k) big[k] = k * x; r = big[y % 5000]),
+    {"xs[i] = as_ulong(as_ushort4(x) / as_ushort4(y | 1 << 16)); r = (((volatile global "
+     "uint*)xs)[2 * i]) >> 16",
+     HOST((x >> 16 & 0xffff) / ((y >> 16 & 0xffff) | 1))},
     {"r = mul_hi(x, y)", HOST(U128{x} * y >> 64)},
     {"r = clz(x) + 100 * popcnt(y) + 10000 * clz((uchar)x)",
      HOST(std::countl_zero(x) + 100 * std::popcount(y) +
