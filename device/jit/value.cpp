@@ -6,12 +6,29 @@
 namespace taiga::device::jit {
 namespace {
 
+/// The first two lanes of every four come first, and then the other two.
+unsigned lane_at(unsigned place, unsigned lanes) {
+  const unsigned half = lanes / 2;
+  return place % half / 2 * 4 + place / half * 2 + place % 2;
+}
+
+unsigned place_of(unsigned lane, unsigned lanes) {
+  return lane / 2 % 2 * (lanes / 2) + lane / 4 * 2 + lane % 2;
+}
+
+Ref reordered(Ref vector, unsigned (*pick)(unsigned, unsigned)) {
+  const unsigned lanes = Ir::lanes_of(vector);
+  if (lanes == 0) return vector;
+  return Ir::current().shuffle(vector, vector, lanes, [&](unsigned i) { return pick(i, lanes); });
+}
+
 U half_of(D a, unsigned half) {
   Ir& ir = Ir::current();
   const unsigned lanes = a.lanes();
   if (lanes == 0) return convert<std::uint32_t>(bit_as<std::uint64_t>(a) >> 32 * half);
   Ref dwords = ir.cast(a.ref, ir.type<std::uint32_t>(2 * lanes));
-  return U::of(ir.shuffle(dwords, dwords, lanes, [&](unsigned i) { return 2 * i + half; }));
+  return U::of(
+      ir.shuffle(dwords, dwords, lanes, [&](unsigned i) { return 2 * place_of(i, lanes) + half; }));
 }
 
 bool has_shortcut(U a) { return Ir::current().any_nan.contains(a.ref); }
@@ -57,14 +74,17 @@ template <auto function> std::array<U, 2> call(std::span<const U> in) {
 
 } // namespace
 
+Ref in_double_order(Ref vector) { return reordered(vector, lane_at); }
+Ref in_lane_order(Ref vector) { return reordered(vector, place_of); }
+
 D join(U low, U high) {
   Ir& ir = Ir::current();
   match_lanes(low.ref, high.ref);
   const unsigned lanes = low.lanes();
   if (lanes == 0)
     return bit_as<double>(convert<std::uint64_t>(high) << 32 | convert<std::uint64_t>(low));
-  Ref dwords =
-      ir.shuffle(low.ref, high.ref, 2 * lanes, [&](unsigned i) { return i / 2 + i % 2 * lanes; });
+  Ref dwords = ir.shuffle(low.ref, high.ref, 2 * lanes,
+                          [&](unsigned i) { return lane_at(i / 2, lanes) + i % 2 * lanes; });
   return D::of(ir.cast(dwords, ir.type<double>(lanes)));
 }
 
@@ -108,7 +128,7 @@ F float_of(U a) {
 }
 
 std::array<U, 2> bits_of(D a) {
-  const D exact = bit_as<double>(select(is_nan(a), default_nan_64, bit_as<std::uint64_t>(a)));
+  const D exact = select(is_nan(a), bit_as<double>(Wide(default_nan_64)), a);
   const std::array halves{low(exact), high(exact)};
   Ir::current().any_nan_64[halves[0].ref] = {halves[1].ref, a.ref};
   return halves;

@@ -12,12 +12,19 @@ template <class... Refs> void match_lanes(Refs&... operands) {
   ((operands = Ir::current().splat(operands, lanes)), ...);
 }
 
+/// A vector of doubles has its lanes in the order in which the host interleaves two vectors of
+/// halves most cheaply. These put a vector into that order, and back.
+Ref in_double_order(Ref vector);
+Ref in_lane_order(Ref vector);
+
 /// The JIT's value type for meaning.h: using one appends LLVM instructions. It is a scalar for as
 /// long as all that it was computed from is.
 template <class T> struct Value {
   using Element = T;
   using B = Value<bool>;
   static constexpr bool is_float = std::is_floating_point_v<T>, is_signed = std::is_signed_v<T>;
+
+  static constexpr bool is_double = std::is_same_v<T, double>;
 
   Ref ref = nullptr;
 
@@ -43,7 +50,10 @@ template <class T> struct Value {
   static B compare(LLVMRealPredicate real, LLVMIntPredicate with_sign, LLVMIntPredicate without,
                    Value a, Value b) {
     match_lanes(a.ref, b.ref);
-    if constexpr (is_float) return B::of(LLVMBuildFCmp(ir().builder, real, a.ref, b.ref, ""));
+    if constexpr (is_float) {
+      Ref result = LLVMBuildFCmp(ir().builder, real, a.ref, b.ref, "");
+      return B::of(is_double ? in_lane_order(result) : result);
+    }
     return B::of(LLVMBuildICmp(ir().builder, is_signed ? with_sign : without, a.ref, b.ref, ""));
   }
   static Value call(std::string_view name, auto... operands) {
@@ -75,12 +85,11 @@ template <class T> struct Value {
   }
   friend B operator>(Value a, Value b) { return b < a; }
   friend B operator>=(Value a, Value b) { return b <= a; }
-  friend B is_nan(Value a) {
-    return B::of(LLVMBuildFCmp(ir().builder, LLVMRealUNO, a.ref, a.ref, ""));
-  }
+  friend B is_nan(Value a) { return compare(LLVMRealUNO, {}, {}, a, a); }
 
   friend Value select(B condition, Value a, Value b) {
     match_lanes(condition.ref, a.ref, b.ref);
+    if (is_double) condition.ref = in_double_order(condition.ref);
     return of(LLVMBuildSelect(ir().builder, condition.ref, a.ref, b.ref, ""));
   }
   friend Value min(Value a, Value b) { return call(is_signed ? "llvm.smin" : "llvm.umin", a, b); }
@@ -114,7 +123,9 @@ template <class To, class T> Value<To> convert(Value<T> a) {
   LLVMTypeRef type = ir.type<To>(a.lanes());
   const LLVMOpcode opcode =
       LLVMGetCastOpcode(a.ref, std::is_signed_v<T>, type, std::is_signed_v<To>);
-  return Value<To>::of(LLVMBuildCast(ir.builder, opcode, a.ref, type, ""));
+  Ref result = LLVMBuildCast(ir.builder, opcode,
+                             Value<To>::is_double ? in_double_order(a.ref) : a.ref, type, "");
+  return Value<To>::of(Value<T>::is_double ? in_lane_order(result) : result);
 }
 
 D join(U low, U high);
