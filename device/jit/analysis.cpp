@@ -51,7 +51,8 @@ private:
 
 Analysis::Analysis(const Plan& plan, HostVectors host)
     : plan(plan), liveness(plan), slice(slice_lanes(plan, host)),
-      blocks(liveness.blocks.size(), {{}, RowSet(plan.rows), RowSet(plan.rows), {}, {}}) {
+      blocks(liveness.blocks.size(),
+             {{}, RowSet(plan.rows), RowSet(plan.rows), RowSet(plan.rows), {}, {}}) {
   for (std::uint32_t block = 0; block < blocks.size(); ++block)
     split(block);
   find_absences();
@@ -119,8 +120,13 @@ bool Analysis::spread_divergence() {
   const auto mark = [&](Absence& absence) {
     absence.divergent = changed = true;
     work.push_back(&absence);
-    for (std::uint32_t during = absence.first; during <= absence.last; ++during)
-      blocks[during].spared |= liveness.blocks[absence.resumption].live_in;
+    for (std::uint32_t during = absence.first; during <= absence.last; ++during) {
+      const RowSet& needed = liveness.blocks[absence.resumption].live_in;
+      blocks[during].spared |= needed;
+      for (const Segment& segment : blocks[during].segments)
+        for (const Row row : segment.written)
+          if (needed.contains(row)) blocks[absence.resumption].mixed.insert(row);
+    }
   };
   for (Absence& absence : absences_)
     if (!absence.divergent && !blocks[absence.block].uniform_condition) mark(absence);
@@ -141,7 +147,12 @@ std::optional<std::uint32_t> Analysis::literal(Row row) const {
 }
 
 Form Analysis::form_of(const Forms& forms, Row row) const {
-  if (!is_constant(row)) return forms[row].kind == Form::unset ? Form{Form::uniform} : forms[row];
+  if (!is_constant(row)) {
+    Form form = forms[row];
+    if (std::exchange(form.backed, false) && form.nan == Form::pending)
+      form.nan = Form::only_default;
+    return form.kind == Form::unset ? Form{Form::uniform} : form;
+  }
   const bool number = (literal(row).value_or(UINT32_MAX) & INT32_MAX) <= 0x7F800000;
   return {Form::uniform, number ? Form::only_default : Form::any, 0,
           literal(row).value_or(UINT32_MAX)};
@@ -193,7 +204,7 @@ Passage Analysis::pass(const Block& block, const Segment& segment, Forms forms,
     for (const Row row : steps[0].writes())
       forms[row] = varying;
   }
-  // A spared row mixes old values with new ones, so it must already have the form that fits both.
+  // A spared row mixes old values with new ones, so it must already be fit for both.
   for (;;) {
     Walk walk(*this, forms);
     for (const Step& step : steps)
@@ -202,8 +213,11 @@ Passage Analysis::pass(const Block& block, const Segment& segment, Forms forms,
     for (const Row row : segment.written) {
       passage.after[row] = walk.forms[row];
       if (!block.spared.contains(row)) continue;
-      forms[row] = joined(joined(forms[row], walk.forms[row]), {Form::varying, Form::only_default});
-      passage.after[row] = forms[row];
+      Form &before = forms[row], &after = passage.after[row];
+      if (before.kind == Form::unset) before = {Form::varying, Form::only_default};
+      before.nan = after.nan = std::max(before.nan, after.nan);
+      before.backed = before.kind != Form::varying;
+      after.backed = after.kind != Form::varying;
     }
     if (condition != nullptr) *condition = form_of(walk.forms, plan.steps[segment.end].in[0]);
     if (forms == passage.before) return passage;
@@ -241,7 +255,9 @@ bool Analysis::merge(Forms& into, const Forms& from, const RowSet& live,
 /// One pass in order. Says whether anything changed at the head of a loop.
 bool Analysis::propagate() {
   bool changed = false;
-  const auto enter_body = [&](std::uint32_t block, const Forms& forms) {
+  const auto enter_body = [&](std::uint32_t block, Forms forms) {
+    blocks[block].mixed.for_each(
+        [&](Row row) { forms[row] = joined(forms[row], {Form::varying, Form::only_default}); });
     return merge(blocks[block].at_body, forms, liveness.blocks[block].live_in,
                  blocks[block].waiting);
   };

@@ -33,6 +33,7 @@ public:
     std::vector<Segment> segments;
     RowSet waiting; ///< What idle lanes will read when they wake.
     RowSet spared;  ///< The part of that whose lanes can be idle while others run this block.
+    RowSet mixed;   ///< What lanes that wake at its start hold other values of than the rest.
     Forms at_body, at_control; ///< Empty where control never arrives.
     bool uniform_condition = true;
   };

@@ -107,7 +107,7 @@ Form joined(Form a, Form b) {
   // Giving up on the high bits at once spares a counter one pass over its loop for each of them.
   const std::uint32_t ones =
       (b.ones & ~a.ones) == 0 ? a.ones : bits_up_to(UINT32_MAX, std::countr_zero(a.ones | b.ones));
-  return {std::max(a.kind, b.kind), nan, a.stride, ones};
+  return {std::max(a.kind, b.kind), nan, a.stride, ones, a.backed || b.backed};
 }
 
 Form form_of_result(Op op, std::span<const Operand> in, unsigned slice) {

@@ -23,6 +23,10 @@ struct Form {
   std::uint32_t stride = 0;
   std::uint32_t ones = UINT32_MAX; ///< The bits of the scalar that can be set.
 
+  /// Whether the row is kept up as well, for idle lanes whose values differ. `nan` is the row's.
+  bool backed = false;
+
+  bool is_in_row() const { return kind == varying || backed; }
   bool is_scalar() const { return kind != varying && stride == 0; }
   bool operator==(const Form&) const = default;
 };

@@ -80,7 +80,8 @@ public:
     const Wide passed_here =
         varies ? passed_before | convert<std::uint64_t>(test(*condition)) << lane_ : passed_before;
     const U uniform_condition = condition && !varies ? read(*condition) : U(0);
-    write_back(block, segment, false);
+    for (const Row row : segment.written)
+      write_back(block, row);
     const Label body_end = ir_.here();
     ir_.jump(latch);
 
@@ -100,7 +101,9 @@ public:
       ir_.branch(B(false).ref, head, done);
     ir_.preheader = nullptr;
     ir_.enter(done);
-    write_back(block, segment, true);
+    for (const Row row : segment.written)
+      if (passage_.after[row].kind == Form::uniform)
+        storage_.store(row, passage_.after[row], 0, values_[row]);
     return varies ? passed : select(uniform_condition != 0, Wide(UINT64_MAX), 0);
   }
 
@@ -212,21 +215,18 @@ private:
       values_[step.out[i]] = results[i];
   }
 
-  void write_back(const Analysis::Block& block, const Segment& segment, bool uniform) {
-    for (const Row row : segment.written) {
-      const Form after = passage_.after[row];
-      if ((after.kind == Form::uniform) != uniform) continue;
-      loops_ |= !uniform;
-      U value = values_[row];
-      if (after.kind == Form::varying) {
-        if (after.nan == Form::pending) value = bit_as<std::uint32_t>(float_of(value));
-        value = storage_.spread(value, form(row));
-      }
-      if (block.spared.contains(row))
-        value =
-            select(from_bits(lanes_, slice_), value, storage_.load(row, {Form::varying}, lane_));
-      storage_.store(row, after, lane_, value);
-    }
+  /// The part for one slice. Uniform results are stored after the loop.
+  void write_back(const Analysis::Block& block, Row row) {
+    const Form after = passage_.after[row];
+    loops_ |= after.kind != Form::uniform || after.backed;
+    U value = values_[row];
+    if (after.kind == Form::affine) storage_.store(row, after, lane_, value);
+    if (!after.is_in_row()) return;
+    if (after.nan == Form::pending) value = bit_as<std::uint32_t>(float_of(value));
+    value = storage_.spread(value, form(row));
+    if (block.spared.contains(row))
+      value = select(from_bits(lanes_, slice_), value, storage_.load(row, {Form::varying}, lane_));
+    storage_.store(row, {Form::varying}, lane_, value);
   }
 
   Ir& ir_ = Ir::current();
@@ -260,12 +260,14 @@ void emit_conversions(const Analysis& analysis, const Forms& from, const Forms& 
   for (Row row = 0; row < from.size(); ++row) {
     const Form old = from[row], wanted = to[row];
     if (old.kind == Form::unset || wanted.kind == Form::unset) continue;
-    if (old.kind == wanted.kind && (old.nan != Form::pending || wanted.nan == Form::pending))
-      continue;
+    const bool settles_nans = old.nan == Form::pending && wanted.nan != Form::pending;
+    const Form source = old.is_in_row() ? Form{Form::varying, old.nan} : old;
     for (std::uint64_t lane = 0; lane < analysis.plan.lanes; lane += analysis.slice) {
-      const U value = storage.load(row, old, lane);
-      storage.store(row, wanted, lane,
-                    wanted.kind == Form::varying ? storage.spread(value, old) : value);
+      if (wanted.is_in_row() && (!old.is_in_row() || settles_nans))
+        storage.store(row, {Form::varying}, lane,
+                      storage.spread(storage.load(row, source, lane), source));
+      if (wanted.kind == Form::affine && old.kind == Form::uniform)
+        storage.store(row, wanted, lane, storage.load(row, {Form::uniform}, lane));
     }
   }
 }
