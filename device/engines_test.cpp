@@ -13,9 +13,9 @@ constexpr unsigned programs = 48;
 unsigned first_seed() { return GTEST_FLAG_GET(random_seed) * programs; }
 
 /// All that the program wrote.
-Words outcome(Engine engine, unsigned seed) {
+Words outcome(Engine engine, unsigned seed, bool control_only = false) {
   using P = RandomProgram;
-  P program(seed);
+  P program(seed, control_only);
   engine.threads = 1; // Groups share the atomics' buffer.
   Rig rig(engine);
   const auto words = [&](std::size_t count) {
@@ -97,6 +97,11 @@ TEST(Engines, AgreeBitForBitOnRandomPrograms) {
           << *isa::disassemble(RandomProgram(seed).kernel);
     }
   }
+}
+
+TEST(Engines, AgreeOnRandomControlFlow) {
+  for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed)
+    EXPECT_TRUE(outcome({}, seed, true) == outcome({"jit"}, seed, true)) << "seed " << seed;
 }
 
 /// Chains of the operations whose results the JIT derives from strides and known bits.

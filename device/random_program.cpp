@@ -18,16 +18,16 @@ bool is_double(AluOp op) { return info(op).has(AluOpInfo::needs_fp64) && op != F
 
 } // namespace
 
-RandomProgram::RandomProgram(unsigned seed)
+RandomProgram::RandomProgram(unsigned seed, bool control_only)
     : random_(seed), next_alu_(seed / 3 * 11 + seed % 3 * 60), next_lds_(seed), next_rat_(seed),
-      has_doubles_(seed % 3 == 0), has_indexing_(seed % 8 == 7) {
+      control_only_(control_only), has_doubles_(seed % 3 == 0), has_indexing_(seed % 8 == 7) {
   set_up();
   // These come at least once, which is what makes a run of seeds cover their opcodes.
   for (const auto part :
        {&RandomProgram::arithmetic, &RandomProgram::local_memory, &RandomProgram::arithmetic,
         &RandomProgram::atomic, &RandomProgram::arithmetic}) {
     statements(2, 0, 0);
-    (this->*part)();
+    if (!control_only) (this->*part)();
   }
   for (std::uint8_t gpr = first_data; gpr < first_data + data_registers; ++gpr) {
     // Leaving some out lets values die early.
@@ -58,7 +58,10 @@ std::uint32_t RandomProgram::word() {
 
 std::uint8_t RandomProgram::data_register() { return first_data + below(data_registers); }
 
-AluSource RandomProgram::data() { return {data_register(), std::uint8_t(below(4))}; }
+AluSource RandomProgram::data() {
+  // With few places to choose from, branches often write what other lanes will read.
+  return {data_register(), std::uint8_t(control_only_ ? x : below(4))};
+}
 
 AluSource RandomProgram::any_source(const std::vector<Bundle>& before, bool is_float) {
   AluSource result = data();
@@ -134,7 +137,9 @@ void RandomProgram::regular_arithmetic() {
   for (unsigned count = 1 + below(4); count != 0; --count) {
     const AluSource seeds[] = {source(0, x), source(0, y), source(1, x), item,
                                literal,      data(),       data()};
-    const auto seed = [&] { return seeds[below(std::size(seeds))]; };
+    const auto seed = [&] {
+      return control_only_ && one_in(2) ? literal : seeds[below(std::size(seeds))];
+    };
     constexpr AluOp ops[] = {MOV,       MOV,      ADD_INT,       SUB_INT,   LSHL_INT,
                              MULLO_INT, NOT_INT,  AND_INT,       OR_INT,    XOR_INT,
                              LSHR_INT,  ASHR_INT, MULADD_UINT24, MUL_UINT24};
@@ -324,7 +329,9 @@ void RandomProgram::leave_loop() { test(one_in(2) ? CfOp::ALU_BREAK : CfOp::ALU_
 
 void RandomProgram::statements(unsigned count, unsigned depth, unsigned loops) {
   for (; count != 0; --count) {
-    switch (below(depth < 3 ? 16 : 13)) {
+    constexpr unsigned control_choices[] = {0, 0, 8, 13, 15};
+    switch (control_only_ ? control_choices[below(depth < 2 ? 5 : 3)]
+                          : below(depth < 3 ? 16 : 13)) {
     case 0:
     case 1: regular_arithmetic(); break;
     case 2: load(); break;
@@ -333,7 +340,7 @@ void RandomProgram::statements(unsigned count, unsigned depth, unsigned loops) {
     case 5: atomic(); break;
     case 6: scratch(); break;
     case 7: indexed_registers(); break;
-    case 8: loops != 0 ? leave_loop() : load(); break;
+    case 8: loops != 0 ? leave_loop() : control_only_ ? regular_arithmetic() : load(); break;
     case 13:
     case 14: branch(depth, loops); break;
     case 15: loop(depth, loops); break;
