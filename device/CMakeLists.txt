@@ -9,7 +9,8 @@ endfunction()
 
 taiga_library(taiga_device USES taiga_isa Threads::Threads SOURCES
   device.cpp dispatch.cpp jit_client.cpp launch.cpp liveness.cpp lower.cpp lower_alu.cpp lower_memory.cpp
-  lower_surface.cpp memory.cpp ops.cpp plan_builder.cpp workers.cpp)
+  lower_surface.cpp memory.cpp ops.cpp plan_builder.cpp workers.cpp
+  timing/memory_system.cpp timing/profile.cpp timing/recorder.cpp timing/simulate.cpp)
 taiga_interpreter(baseline 4 x86-64-v2)
 taiga_interpreter(avx2 8 x86-64-v3)
 taiga_interpreter(avx512 16 x86-64-v4 -mprefer-vector-width=512)
@@ -23,3 +24,5 @@ taiga_tests(device_tests USES taiga_device SOURCES
 if(BUILD_TESTING)
   add_dependencies(device_tests taiga-jit)
 endif()
+
+taiga_tests(timing_test USES taiga_device taiga_backend SOURCES timing/timing_test.cpp)

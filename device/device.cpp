@@ -3,6 +3,8 @@
 #include "device/dispatch.h"
 #include "device/lower.h"
 #include "device/plan_builder.h"
+#include "device/timing/parameters.h"
+#include "device/timing/simulate.h"
 #include "isa/abi.h"
 #include "isa/encoding.h"
 
@@ -70,6 +72,11 @@ struct Device::State {
   bool always_jit = false;
   Dispatcher::Options options;
   std::atomic<Process*> current = nullptr;
+
+  bool is_timed = false;
+  std::uint64_t timing_sample = 0;
+  std::atomic<double> clock = 0; ///< Nanoseconds.
+  ProfileSink profile_sink;
 
   std::vector<std::uint32_t> shared_registers;
   std::array<std::vector<std::uint32_t>, 2> llvm_resources; ///< Code and arguments.
@@ -195,6 +202,8 @@ Result<std::unique_ptr<Device>> Device::create(const isa::Chip& chip, const Sett
   state->chip = chip;
   state->memory = std::move(*memory);
   state->jit.emplace(*host, settings.jit_dump);
+  state->is_timed = settings.timing;
+  state->timing_sample = settings.timing_sample;
   state->always_jit = settings.engine == "jit";
   const Interpreter interpreters[] = {baseline::interpreter, avx2::interpreter,
                                       avx512::interpreter};
@@ -229,7 +238,46 @@ MaybeError Device::run(Executable& executable, const Launch& launch) {
   if (state_->always_jit && variant->native == nullptr)
     if (auto error = state_->jit->compile(*variant)) return error;
   state_->bind(*variant, executable.kernel, launch);
-  return process.dispatcher.run(executable.kernel, variant, launch);
+  const auto run = [&](const Launch& part) {
+    return process.dispatcher.run(executable.kernel, variant, part);
+  };
+  if (!state_->is_timed) return run(launch);
+
+  auto profile = timing::simulate({state_->chip, executable.kernel, executable.code, variant->plan,
+                                   launch, state_->timing_sample, run});
+  if (!profile) return profile.error();
+  profile->start_nanoseconds =
+      state_->clock.fetch_add(profile->cycles * 1000 / state_->chip.engine_mhz);
+  if (state_->profile_sink) state_->profile_sink(executable.kernel, *profile);
+  return {};
+}
+
+bool Device::is_timed() const { return state_->is_timed; }
+
+std::uint64_t Device::clock_nanoseconds() const {
+  return static_cast<std::uint64_t>(state_->clock);
+}
+
+void Device::await_driver(std::uint64_t queued_at) {
+  state_->clock =
+      std::max<double>(state_->clock, static_cast<double>(queued_at) +
+                                          1000 * timing::parameter::driver_microseconds);
+}
+
+void Device::spend_on(Transfer transfer, std::uint64_t bytes) {
+  using namespace timing::parameter;
+  const isa::Chip& chip = state_->chip;
+  const double pin_rate =
+      4e-3 * chip.memory_channels * chip.memory_transfers_per_clock * chip.memory_mhz;
+  const double rates[] = {upload_rate, download_rate,
+                          pin_rate / (1 / read_efficiency + 1 / write_efficiency)};
+  state_->clock +=
+      1000 * transfer_microseconds + static_cast<double>(bytes) / rates[unsigned(transfer)];
+}
+
+void Device::send_profiles_to(ProfileSink sink) {
+  state_->is_timed = true;
+  state_->profile_sink = std::move(sink);
 }
 
 } // namespace taiga::device

@@ -1,8 +1,10 @@
 #pragma once
 
 #include "device/launch.h"
-#include "isa/chip.h"
+#include "device/timing/profile.h"
 #include "support/settings.h"
+
+#include <functional>
 
 namespace taiga::device {
 
@@ -25,6 +27,19 @@ public:
   /// Runs the launch to its end, on the calling thread and the device's own. The device supplies
   /// abi::grid_buffer. An error is a fault of the kernel or launch; the device stays usable.
   MaybeError run(Executable& executable, const Launch& launch);
+
+  /// Whether launches go through the timing model, which advances the clock.
+  bool is_timed() const;
+  /// The card's own time: what launches and transfers have taken so far.
+  std::uint64_t clock_nanoseconds() const;
+  /// Lets the card idle until the driver has started a launch that was queued at that time.
+  void await_driver(std::uint64_t queued_at);
+  enum class Transfer : std::uint8_t { upload, download, copy };
+  void spend_on(Transfer transfer, std::uint64_t bytes);
+
+  /// Turns timing on, and hands over each launch's profile as it ends. Call it before any launch.
+  using ProfileSink = std::function<void(const isa::Kernel&, const timing::Profile&)>;
+  void send_profiles_to(ProfileSink sink);
 
 private:
   struct State;

@@ -1,5 +1,8 @@
 #include "icd/event.h"
 
+#include "device/device.h"
+#include "icd/platform.h"
+
 #include "icd/scheduler.h"
 
 #include <chrono>
@@ -84,9 +87,15 @@ Event::Event(Queue& queue, cl_command_type type, Work work, bool is_watched)
 }
 
 void Event::advance(cl_int status) {
-  if (is_profiled && status >= CL_COMPLETE)
+  const bool is_timed = platform().settings.timing;
+  if (is_timed && status == CL_RUNNING &&
+      (type == CL_COMMAND_NDRANGE_KERNEL || type == CL_COMMAND_TASK))
+    card().await_driver(times_[CL_QUEUED]);
+  if ((is_profiled || is_timed) && status >= CL_COMPLETE)
     times_[status] =
-        std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
+        is_timed
+            ? card().clock_nanoseconds()
+            : std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
   status_ = status;
 }
 

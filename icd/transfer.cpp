@@ -1,4 +1,6 @@
+#include "device/device.h"
 #include "icd/image.h"
+#include "icd/platform.h"
 #include "icd/queue.h"
 
 #include <algorithm>
@@ -104,11 +106,16 @@ cl_int enqueue_copy(Queue& queue, cl_command_type type, const Place& to, const P
                     const Extent& extent, const EventLinks& links, bool blocking = false) {
   if (to.owner && from.owner && boxes_overlap(to.box, from.box, extent))
     return fail(CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
-  const auto copy = [to, from, extent] {
+  const auto work = [to, from, extent] {
     copy_box(to.box, from.box, extent);
+    using enum device::Device::Transfer;
+    card().spend_on(!from.owner ? upload
+                    : !to.owner ? download
+                                : copy,
+                    extent[0] * extent[1] * extent[2]);
     return MaybeError{};
   };
-  return queue.enqueue(type, links, copy, blocking);
+  return queue.enqueue(type, links, work, blocking);
 }
 
 cl_int enqueue_host_copy(Queue& queue, cl_command_type type, Direction direction,

@@ -7,13 +7,18 @@
 namespace taiga::isa {
 
 std::span<const Chip> known_chips() {
+  constexpr std::uint32_t kib = 1 << 10;
   constexpr std::uint64_t mib = 1 << 20;
   // Never destroyed: applications call in from their own static destructors.
   static const auto& chips = *new std::vector<Chip>{
-      {"Cypress", "Radeon HD 5870", 64, 20, 850, 256, 32768, 1024 * mib, true, 2, 1200},
-      {"Juniper", "Radeon HD 5770", 64, 10, 850, 256, 32768, 1024 * mib, false, 1, 1200},
-      {"Redwood", "Radeon HD 5670", 64, 5, 775, 256, 32768, 1024 * mib, false, 1, 1000},
-      {"Cedar", "Radeon HD 5450", 32, 2, 650, 128, 32768, 512 * mib, false, 1, 800},
+      {"Cypress", "Radeon HD 5870", 64, 20, 850, 256, 32768, 1024 * mib, true, 2, 1200, 4, 8,
+       512 * kib, 32, 496},
+      {"Juniper", "Radeon HD 5770", 64, 10, 850, 256, 32768, 1024 * mib, false, 1, 1200, 4, 4,
+       256 * kib, 32, 248},
+      {"Redwood", "Radeon HD 5670", 64, 5, 775, 256, 32768, 1024 * mib, false, 1, 1000, 4, 4,
+       128 * kib, 16, 248},
+      {"Cedar", "Radeon HD 5450", 32, 2, 650, 128, 32768, 512 * mib, false, 1, 800, 2, 2, 64 * kib,
+       16, 192},
   };
   return chips;
 }

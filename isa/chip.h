@@ -11,6 +11,8 @@ namespace taiga::isa {
 /// A SIMD has 256 registers for each lane, of which two sets of clause temporaries take eight.
 inline constexpr unsigned registers_per_simd = 248;
 
+inline constexpr unsigned max_memory_channels = 32;
+
 /// One row of the table of chips.
 struct Chip {
   std::string name; ///< The device name: "Cypress".
@@ -24,6 +26,11 @@ struct Chip {
   bool has_fp64 = false; ///< Doubles and FMA come together.
   std::uint32_t shader_engines = 0;
   std::uint32_t memory_mhz = 0;
+  std::uint32_t memory_transfers_per_clock = 0; ///< 4 for GDDR5, 2 for DDR3.
+  std::uint32_t memory_channels = 0;            ///< Of 32 bits.
+  std::uint32_t l2_bytes = 0;
+  std::uint32_t lds_banks = 0;
+  std::uint32_t max_wavefronts = 0; ///< On the whole chip.
 };
 
 std::span<const Chip> known_chips();

@@ -1,0 +1,17 @@
+/* The types of CAL's counter extension, for programs that ask for it before they use it.
+ * calExtSupported(CAL_EXT_COUNTERS) fails in Taiga. */
+#ifndef TAIGA_CAL_EXT_COUNTER_H
+#define TAIGA_CAL_EXT_COUNTER_H
+
+#include "cal_ext.h"
+
+typedef CALuint CALcounter;
+typedef enum { CAL_COUNTER_IDLE, CAL_COUNTER_INPUT_CACHE_HIT_RATE } CALcountertype;
+
+typedef CALresult (*PFNCALCTXCREATECOUNTER)(CALcounter*, CALcontext, CALcountertype);
+typedef CALresult (*PFNCALCTXDESTROYCOUNTER)(CALcontext, CALcounter);
+typedef CALresult (*PFNCALCTXBEGINCOUNTER)(CALcontext, CALcounter);
+typedef CALresult (*PFNCALCTXENDCOUNTER)(CALcontext, CALcounter);
+typedef CALresult (*PFNCALCTXGETCOUNTER)(CALfloat*, CALcontext, CALcounter);
+
+#endif
