@@ -268,28 +268,33 @@ TEST(Device, SamplersFollowTheOpenClFormulas) {
   };
   std::vector<float> texels(16);
   std::iota(texels.begin(), texels.end(), 1);
-  for (const auto& [kind, sampler, normalized, at, expected] : cases) {
-    Rig rig;
-    rig.launch.group_size[0] = 1;
-    const Surface out = rig.bind(0, Words(1));
-    rig.bind(1, std::vector{at[0], at[1], at[2], 0.0F});
-    const Surface memory = rig.buffer(texels);
-    rig.launch.resources[0] = {.kind = kind,
-                               .base = memory.base,
-                               .bytes = memory.bytes,
-                               .format = {DataFormat::x32_float},
-                               .extent = {4, 2, 2},
-                               .row_pitch = 16,
-                               .slice_pitch = 32};
-    rig.launch.samplers[0] = sampler;
-    FetchInstruction sample = fetch(FetchOp::SAMPLE, 3, 2);
-    sample.normalized.fill(normalized);
-    ASSERT_EQ(
-        rig.run(assemble({fetches({fetch(FetchOp::VFETCH, 2, 0, abi::cached_uav_resource + 1)}),
-                          fetches({sample}), store(3, 0)})),
-        "");
-    EXPECT_EQ(rig.read<float>(out)[0], expected) << at[0];
-  }
+  // At the smaller scale, texels and results are normal but their weighted parts are not.
+  for (const float scale : {1.0F, 0x1p-126F})
+    for (const auto& [kind, sampler, normalized, at, expected] : cases) {
+      Rig rig;
+      rig.launch.group_size[0] = 1;
+      const Surface out = rig.bind(0, Words(1));
+      rig.bind(1, std::vector{at[0], at[1], at[2], 0.0F});
+      const Surface memory = rig.buffer(with(texels, [&](auto& all) {
+        for (float& texel : all)
+          texel *= scale;
+      }));
+      rig.launch.resources[0] = {.kind = kind,
+                                 .base = memory.base,
+                                 .bytes = memory.bytes,
+                                 .format = {DataFormat::x32_float},
+                                 .extent = {4, 2, 2},
+                                 .row_pitch = 16,
+                                 .slice_pitch = 32};
+      rig.launch.samplers[0] = sampler;
+      FetchInstruction sample = fetch(FetchOp::SAMPLE, 3, 2);
+      sample.normalized.fill(normalized);
+      ASSERT_EQ(
+          rig.run(assemble({fetches({fetch(FetchOp::VFETCH, 2, 0, abi::cached_uav_resource + 1)}),
+                            fetches({sample}), store(3, 0)})),
+          "");
+      EXPECT_EQ(rig.read<float>(out)[0], expected * scale) << at[0];
+    }
 }
 
 TEST(Device, RefusesWhatItCannotRun) {

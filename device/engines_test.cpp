@@ -1,3 +1,5 @@
+#include "device/jit_client.h"
+#include "device/lower.h"
 #include "device/random_program.h"
 #include "isa/disassemble.h"
 #include "isa/validate.h"
@@ -102,6 +104,17 @@ TEST(Engines, AgreeBitForBitOnRandomPrograms) {
 TEST(Engines, AgreeOnRandomControlFlow) {
   for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed)
     EXPECT_TRUE(outcome({}, seed, true) == outcome({"jit"}, seed, true)) << "seed " << seed;
+}
+
+// This much can be checked on a processor that cannot run the result.
+TEST(Engines, TheJitGeneratesCodeForAvx512) {
+  for (unsigned seed = first_seed(); seed < first_seed() + 8; ++seed) {
+    const isa::Kernel kernel = RandomProgram(seed).kernel;
+    Variant variant(std::move(*lower(kernel, *isa::decode(kernel), *isa::find_chip("cypress"),
+                                     {.group_size = {seed % 2 == 0 ? 64U : 16U, 2, 1}})));
+    EXPECT_EQ(JitClient(HostVectors::avx512, "").compile(variant).value_or(Error{}).message, "");
+    EXPECT_NE(variant.native.load(), nullptr);
+  }
 }
 
 /// Chains of the operations whose results the JIT derives from strides and known bits.

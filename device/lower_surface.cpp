@@ -92,7 +92,9 @@ public:
     }
     Quad position;
     position.fill(b_.literal(0));
-    return filtered(axes_, position);
+    std::vector<Quad> texels;
+    load_texels(axes_, position, texels);
+    return filtered(texels);
   }
 
 private:
@@ -145,20 +147,53 @@ private:
             b_.compute(Op::SUBTRACT, {u, whole})};
   }
 
-  /// Filters over the first `axes` axes, with the others fixed in `position`.
-  Quad filtered(unsigned axes, Quad position) {
+  /// Appends the texels over the first `axes` axes, x fastest, with the others as in `position`.
+  void load_texels(unsigned axes, Quad position, std::vector<Quad>& texels) {
     if (axes == 0)
-      return load_element(b_, {.space = space_}, texel_address(b_, space_, position),
-                          shape_.format);
+      return texels.push_back(
+          load_element(b_, {.space = space_}, texel_address(b_, space_, position), shape_.format));
     const Taps& taps = taps_[axes - 1];
     position[axes - 1] = taps.first;
-    Quad value = filtered(axes - 1, position);
-    if (!taps.weight) return value;
+    load_texels(axes - 1, position, texels);
     position[axes - 1] = taps.second;
-    const Quad other = filtered(axes - 1, position);
-    for (unsigned i = 0; i < layout(shape_.format.data).elements; ++i)
-      value[i] = b_.compute(Op::BLEND, {value[i], other[i], *taps.weight});
-    return value;
+    if (taps.weight) load_texels(axes - 1, position, texels);
+  }
+
+  Row blended(std::vector<Row> values) {
+    for (const Taps& taps : taps_) {
+      if (!taps.weight) continue;
+      for (std::size_t i = 0; i < values.size() / 2; ++i)
+        values[i] = b_.compute(Op::BLEND, {values[2 * i], values[2 * i + 1], *taps.weight});
+      values.resize(values.size() / 2);
+    }
+    return values[0];
+  }
+
+  /// Floats that are all below 2 are scaled up meanwhile, so that no partial result is flushed.
+  Row blended_floats(std::vector<Row> values) {
+    Row bits = values[0];
+    for (const Row value : std::span(values).subspan(1))
+      bits = b_.compute(Op::OR_INT, {bits, value});
+    const Row large = b_.compute(Op::AND_INT, {bits, b_.float_literal(2)});
+    const auto if_small = [&](float factor) {
+      return b_.compute(Op::CNDE_INT, {large, b_.float_literal(factor), b_.float_literal(1)});
+    };
+    const Row up = if_small(0x1p64F);
+    for (Row& value : values)
+      value = b_.compute(Op::MUL_IEEE, {value, up});
+    return b_.compute(Op::MUL_IEEE, {blended(std::move(values)), if_small(0x1p-64F)});
+  }
+
+  Quad filtered(const std::vector<Quad>& texels) {
+    const isa::FormatLayout format = layout(shape_.format.data);
+    Quad result = texels[0];
+    for (unsigned i = 0; texels.size() > 1 && i < format.elements; ++i) {
+      std::vector<Row> values(texels.size());
+      std::ranges::transform(texels, values.begin(), [&](const Quad& texel) { return texel[i]; });
+      result[i] =
+          format.is_float && format.element_bytes == 4 ? blended_floats(values) : blended(values);
+    }
+    return result;
   }
 
   PlanBuilder& b_;
