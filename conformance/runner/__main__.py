@@ -156,9 +156,15 @@ def run(options: argparse.Namespace) -> int:
     return 1 if differences else 0
 
 
+def interrupt(number: int, _: object) -> None:
+    """The tests are in process groups of their own, so the runner must unwind to end them."""
+    signal.signal(number, signal.SIG_IGN)
+    raise KeyboardInterrupt
+
+
 def main() -> int:
-    # The tests are in process groups of their own, so a signal must unwind to end them.
-    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    signal.signal(signal.SIGINT, interrupt)
+    signal.signal(signal.SIGTERM, interrupt)
     try:
         return run(parse_options())
     except (UserError, OSError) as error:
