@@ -27,11 +27,13 @@ public:
 
   /// Results come last, since nothing may narrow the two halves of one apart afterwards.
   void run() {
-    for (Block& block : function_.blocks)
+    for (Block& block : function_.blocks) {
+      last_copy_ = {};
       for (Instr& instr : take_body(block)) {
         constrain_operands(instr, block);
         block.body.push_back(std::move(instr));
       }
+    }
     for (Block& block : function_.blocks)
       for (Instr& instr : take_body(block)) {
         const std::vector<Instr> copies = constrain_results(instr);
@@ -64,9 +66,13 @@ private:
         channels(value) &= wanted;
         continue;
       }
-      operand.bits = function_.new_value({.channels = wanted});
-      block.body.push_back(Instr::copy(operand.bits, Operand::of(value), instr.origin));
+      if (last_copy_.source != value || channels(last_copy_.result) != wanted) {
+        last_copy_ = {value, function_.new_value({.channels = wanted})};
+        block.body.push_back(Instr::copy(last_copy_.result, Operand::of(value), instr.origin));
+      }
+      operand.bits = last_copy_.result;
     }
+    if (std::ranges::count(instr.results, last_copy_.source) != 0) last_copy_ = {};
   }
 
   std::vector<std::uint8_t> result_channels(const Instr& instr) {
@@ -109,6 +115,10 @@ private:
   std::vector<unsigned> writes_;
   std::vector<Ranges> ranges_;
   unsigned settled_ = 0;
+  /// A run of stores of one value shares one copy of it.
+  struct {
+    Value source = no_value, result = no_value;
+  } last_copy_;
 };
 
 } // namespace

@@ -24,8 +24,9 @@ inline constexpr double arena_slowdown = 1.12; ///< One user's report of UAV 8 a
 
 // Channels and DRAM.
 inline constexpr unsigned channel_interleave_bytes = 256, dram_banks = 16; ///< Guide.
-inline constexpr unsigned dram_page_bytes = 2048;                          ///< GDDR5.
-inline constexpr double dram_row_cycle_nanoseconds = 40;                   ///< GDDR5.
+/// Guide: the bits above the bank's choose the row, so a stride of 32 KiB conflicts in one bank.
+inline constexpr unsigned dram_page_bytes = 256;
+inline constexpr double dram_row_cycle_nanoseconds = 40; ///< GDDR5.
 /// Stands in for the controller's reordering: this many recent rows of a bank count as open.
 inline constexpr unsigned open_rows_per_bank = 4;
 inline constexpr double read_efficiency = 0.92;  ///< Fitted: streaming reads.
