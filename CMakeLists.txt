@@ -21,5 +21,6 @@ add_subdirectory(cli)
 add_subdirectory(examples)
 add_subdirectory(benchmarks)
 add_subdirectory(conformance)
+add_subdirectory(fuzz)
 
 include(cmake/Packaging.cmake)
