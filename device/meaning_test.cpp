@@ -31,8 +31,8 @@ constexpr double inf = HUGE_VAL;
 constexpr float largest = std::numeric_limits<float>::max();
 
 /// Runs each clause on R2 to R4 from the input's three quads for a work-item, and keeps R5.
-std::vector<Quad> evaluate(const Engine& engine, const isa::Code& clauses, std::vector<Quad> in,
-                           std::uint32_t items) {
+std::vector<Quad> evaluate(const Engine& engine, const isa::Code& clauses,
+                           const std::vector<Quad>& in, std::uint32_t items) {
   const isa::AluSource literal{isa::sel::literal};
   isa::Code code;
   for (std::uint32_t i = 0; i < clauses.size(); ++i) {
