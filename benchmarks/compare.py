@@ -10,11 +10,13 @@ from pathlib import Path
 from statistics import geometric_mean
 from typing import Iterable
 
+import bundles
+import scaling
 from peers import HERE, Measurement, Peer, Worker, known_peers
 from workloads import COMPUTE_BOUND, WORKLOADS
 
 Table = dict[str, dict[str, float]]  # Seconds, by column and then by row.
-PARTS = ("kernels", "builds", "launch")
+PARTS = ("kernels", "builds", "launch", "bundles", "scaling")
 DEFAULT_PEERS = (
     "taiga",
     "interpreter-1",
@@ -90,6 +92,22 @@ class Comparison:
                 self.failures.append(f"the empty launch on {name}: {process.stderr.strip()}")
         return table
 
+    def bundles(self) -> Table:
+        table: Table = {}
+        taiga = self.options.build.resolve() / "bin/taiga"
+        for kernel in self.options.kernel:
+            counts = bundles.compare(taiga, kernel, WORKLOADS[kernel](64), Path(self.empty_cache()))
+            for name, count in counts.items():
+                table.setdefault(name, {})[kernel] = count
+        return table
+
+    def scaling(self) -> Table:
+        taiga, folder = self.options.build / "bin/taiga", Path(self.empty_cache())
+        return {
+            name: scaling.compile_seconds(taiga, folder, n) | scaling.launch_cost(taiga, folder, n)
+            for name, n in (("once", 1), ("tenfold", 10))
+        }
+
 
 def print_table(title: str, table: Table, unit: float) -> None:
     print(f"\n{title}\n{'':16}" + "".join(f"{column:>14}" for column in table))
@@ -130,6 +148,15 @@ def report(part: str, table: Table) -> None:
             print_ratio(table, "oclgrind", ours)
         for engine in ("interpreter", "jit"):
             print_ratio(table, f"{engine}-1", f"{engine}-2", COMPUTE_BOUND, ", compute-bound")
+        return
+    if part == "bundles":
+        print_table("ALU bundles that a wavefront executes, where the result is right", table, 1)
+        print_ratio(table, "taiga", "llvm")
+        return
+    if part == "scaling":
+        print_table("Processor seconds to compile each kind of code, and one launch", table, 1)
+        for row in table["once"]:
+            print_ratio(table, "tenfold", "once", [row], f", {row}")
         return
     if part == "builds":
         print_table(

@@ -135,19 +135,20 @@ template <class Manager = FunctionPassManager, class... Passes> Manager sequence
   return manager;
 }
 
-/// LLVM's loop passes take time that grows with the square of the number of loops.
-struct UnlessManyLoops : PassInfoMixin<UnlessManyLoops> {
+/// LLVM's loop passes and GVN take time that grows with the square of the control flow.
+struct UnlessHuge : PassInfoMixin<UnlessHuge> {
   FunctionPassManager passes;
 
   PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
-    constexpr std::size_t most_loops = 500;
-    if (analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder().size() > most_loops)
+    constexpr std::size_t most_loops = 500, most_blocks = 5000;
+    if (function.size() > most_blocks ||
+        analyses.getResult<LoopAnalysis>(function).getLoopsInPreorder().size() > most_loops)
       return PreservedAnalyses::all();
     return passes.run(function, analyses);
   }
 };
 
-template <class... Passes> UnlessManyLoops each_loop(bool memory_ssa, Passes... passes) {
+template <class... Passes> UnlessHuge each_loop(bool memory_ssa, Passes... passes) {
   return {{},
           sequence(createFunctionToLoopPassAdaptor(sequence<LoopPassManager>(std::move(passes)...),
                                                    memory_ssa))};
@@ -172,9 +173,9 @@ MaybeError optimize(Unit& unit) {
       sequence(promote(), EarlyCSEPass(true), SimplifyCFGPass(), combine(), SimplifyCFGPass(),
                ReassociatePass(), each_loop(true, LoopRotatePass(), hoist()), SimplifyCFGPass(),
                each_loop(false, IndVarSimplifyPass(), LoopDeletionPass(), LoopFullUnrollPass()),
-               promote(), GVNPass(GVNOptions().setPRE(false)), SCCPPass(), combine(),
-               CorrelatedValuePropagationPass(), DSEPass(),
-               UnlessManyLoops{{}, sequence(LoopUnrollPass())}, promote(), each_loop(true, hoist()),
+               promote(), UnlessHuge{{}, sequence(GVNPass(GVNOptions().setPRE(false)))}, SCCPPass(),
+               combine(), CorrelatedValuePropagationPass(), DSEPass(),
+               UnlessHuge{{}, sequence(LoopUnrollPass())}, promote(), each_loop(true, hoist()),
                ADCEPass(), SimplifyCFGPass(), combine()),
       unit.module);
 }
