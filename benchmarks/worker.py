@@ -52,7 +52,9 @@ def measure(queue: Any, name: str, workload: Workload, repeats: int) -> Measurem
 
 def main() -> None:
     warnings.simplefilter("ignore", cl.CompilerWarning)
-    queue = cl.CommandQueue(cl.Context(cl.get_platforms()[0].get_devices()[:1]))
+    # Named, because in Intel's runtime a queue does not keep its context alive.
+    context = cl.Context(cl.get_platforms()[0].get_devices()[:1])
+    queue = cl.CommandQueue(context)
     while True:
         try:
             request = pickle.load(sys.stdin.buffer)

@@ -45,7 +45,8 @@ def main() -> None:
             error = value / row.card - 1
             errors += [abs(error)] if row.fitted else []
             name = row.name if row.fitted else f"{row.name} (bound)"
-            print(f"| {name} | {value:.4g} | {row.card:.4g} | {row.unit} | {error:+.0%} |", flush=True)
+            cells = name, f"{value:.4g}", f"{row.card:.4g}", row.unit, f"{round(100 * error):+}%"
+            print("|", " | ".join(cells), "|", flush=True)
     if errors:
         print(f"\nMean absolute calibration error over {len(errors)} rows: {np.mean(errors):.1%}")
 

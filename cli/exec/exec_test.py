@@ -56,7 +56,8 @@ class Exec(unittest.TestCase):
         line = "exec k.cl --global 6 a=2 1=float@x.bin y=float[6]:1,-1 spare=int[4]"
         self.assertEqual(self.taiga(line), "y[0] = 1 1 5 5 9 9\n")
         self.taiga(f"{line} --expect y=1,1,5,5,9,9.001 --tolerance 1e-3")
-        self.assertIn("value 5 is 9, not 9.001", self.taiga(f"{line} --expect y=1,1,5,5,9,9.001", 1))
+        refusal = self.taiga(f"{line} --expect y=1,1,5,5,9,9.001", 1)
+        self.assertIn("value 5 is 9, not 9.001", refusal)
         self.taiga("compile k.cl --emit binary -o k.bin")
         self.assertEqual(self.taiga(line.replace("k.cl", "k.bin")), "y[0] = 1 1 5 5 9 9\n")
 
