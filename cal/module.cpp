@@ -2,6 +2,7 @@
 
 #include "il/text.h"
 #include "isa/abi.h"
+#include "profiler/profiler.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -40,6 +41,7 @@ Result<Module> Module::load(device::Device& device, const isa::Program& program)
         fmt::format("a module is one IL program, and this has {}", program.kernels.size())};
   auto executable = device.load(program.kernels[0]);
   if (!executable) return executable.error();
+  profiler::introduce(program, program.kernels[0]);
 
   Module module(device, program.kernels[0]);
   module.executable_ = *executable;

@@ -2,6 +2,7 @@
 
 #include "cal/image.h"
 #include "isa/abi.h"
+#include "profiler/profiler.h"
 
 #include <cstring>
 #include <mutex>
@@ -51,7 +52,7 @@ CALresult calInit() {
     if (runtime != nullptr) fail(CAL_RESULT_ALREADY, "calInit has been called already");
     const Settings settings = checked(settings_from_environment());
     runtime = new Runtime{
-        checked(device::Device::create(checked(isa::find_chip(settings.chip)), settings))};
+        checked(profiler::create_device(checked(isa::find_chip(settings.chip)), settings))};
   });
 }
 

@@ -1,6 +1,7 @@
 #include "cli/commands.h"
 #include "cli/installation.h"
 #include "isa/chip.h"
+#include "profiler/profiler.h"
 #include "support/settings.h"
 
 #include <cerrno>
@@ -23,7 +24,7 @@ MaybeError export_settings(const GivenSettings& given) {
   const auto settings = settings_from_environment();
   if (!settings) return settings.error();
   if (const auto chip = isa::find_chip(settings->chip); !chip) return chip.error();
-  return {};
+  return profiler::check_settings(*settings);
 }
 
 int run(const std::vector<std::string>& command) {

@@ -2,6 +2,7 @@
 
 #include "device/device.h"
 #include "icd/entry.h"
+#include "profiler/profiler.h"
 
 namespace taiga::icd {
 namespace {
@@ -13,6 +14,7 @@ MaybeError configure(Platform& platform) {
   auto chip = isa::find_chip(settings->chip);
   if (!chip) return chip.error();
   platform.chip = *chip;
+  if (auto error = profiler::check_settings(*settings)) return error;
 
   constexpr std::uint64_t least_mib = 512, most_mib = device::Memory::max_bytes >> 20;
   if (const std::uint64_t mib = settings->device_memory; mib != 0) {
@@ -42,7 +44,7 @@ Platform* make_platform() {
 }
 
 Result<std::unique_ptr<device::Device>>& card_or_error() {
-  static auto& card = *new auto(device::Device::create(platform().chip, platform().settings));
+  static auto& card = *new auto(profiler::create_device(platform().chip, platform().settings));
   return card;
 }
 

@@ -2,6 +2,7 @@
 
 #include "icd/kernel_code.h"
 #include "icd/platform.h"
+#include "profiler/profiler.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -268,6 +269,7 @@ cl_int Program::attach_kernel(std::string_view name, std::shared_ptr<const Kerne
       return fail(CL_INVALID_PROGRAM_EXECUTABLE, "kernel '{}' cannot be loaded: {}", name,
                   loaded.error().message);
     loaded_[index] = *loaded;
+    profiler::introduce(*binary_, binary_->kernels[index]);
   }
   code = loaded_[index];
   ++attached_kernels_;

@@ -87,6 +87,7 @@ Result<Settings> settings_from_environment() {
     if (auto error = info.assign(settings, info, text))
       return Error{fmt::format("{}: {}", variable, error->message)};
   }
+  settings.timing |= !settings.profile.empty();
   if (settings.cache_dir.empty()) settings.cache_dir = default_cache_dir();
   return settings;
 }

@@ -1,5 +1,6 @@
 #include "cal/module.h"
 #include "cli/exec/job.h"
+#include "profiler/profiler.h"
 #include "support/text.h"
 
 #include <algorithm>
@@ -151,6 +152,7 @@ private:
       variable.sampler.address = device::AddressMode::clamp_to_border;
     }
     if (!samples) return {};
+    card_.send_profiles_to({});
     if (auto error = launch()) return error;
     for (const Bound& bound : bound_) {
       const Array& clamped = bound.binding->after;
@@ -178,7 +180,7 @@ private:
 } // namespace
 
 MaybeError run_il(Job& job) {
-  const auto card = device::Device::create(job.chip, job.settings);
+  const auto card = profiler::create_device(job.chip, job.settings);
   if (!card) return card.error();
   auto module = cal::Module::load(**card, job.program);
   return module ? IlRun(job, **card, *module).run() : module.error();

@@ -1,6 +1,7 @@
 #include "cli/exec/job.h"
 #include "device/device.h"
 #include "isa/abi.h"
+#include "profiler/profiler.h"
 
 #include <bit>
 #include <cstring>
@@ -40,7 +41,7 @@ private:
 
 // The object does not describe its arguments, so the form of each binding says what it is.
 MaybeError run_llvm_object(Job& job) {
-  const auto card = device::Device::create(job.chip, job.settings);
+  const auto card = profiler::create_device(job.chip, job.settings);
   if (!card) return card.error();
   device::Memory& memory = (*card)->memory();
   const auto executable = (*card)->load(job.kernel);

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "profiler/recording.h"
+
+namespace taiga::profiler {
+
+/// For the terminal.
+std::string summary(const Recording& recording);
+/// In the layout of the AMD APP Profiler 2.5.
+std::string csv_report(const Recording& recording);
+std::string json_report(const Recording& recording);
+
+} // namespace taiga::profiler
