@@ -3,6 +3,8 @@
 #include "isa/code.h"
 #include "profiler/recording.h"
 
+#include <algorithm>
+
 namespace taiga::profiler {
 
 struct Counter {

@@ -77,7 +77,7 @@ std::string summary(const Recording& recording) {
                         "--profile-kernels choose others\n",
                         recording.launches_omitted);
   std::vector kernels = recording.kernels;
-  std::ranges::stable_sort(kernels, std::greater(), &KernelRecord::cycles);
+  std::ranges::sort(kernels, std::greater(), &KernelRecord::cycles);
   for (std::size_t i = 0; i < std::min(kernels.size(), kernels_in_summary); ++i) {
     const KernelRecord& kernel = *kernels[i];
     text += fmt::format("\n{}: {:.4f} ms in {} launch{}\n", printable(kernel.kernel.name),
