@@ -1,5 +1,7 @@
 #include "backend/registers.h"
 
+#include "isa/abi.h"
+
 #include <fmt/core.h>
 #include <set>
 
@@ -21,13 +23,26 @@ std::set<std::uint32_t> arrays_indexed_by_register(const il::Program& program) {
   return indexed;
 }
 
+/// Puts a part of the LDS or GDS after those declared so far.
+void place_share(const il::Instruction& declaration,
+                 std::map<std::uint32_t, Declarations::Share>& shares, std::uint64_t& used) {
+  const auto& numbers = declaration.numbers;
+  const bool structured = numbers.size() == 2;
+  const std::uint64_t bytes = std::uint64_t{numbers[0]} * (structured ? numbers[1] : 1);
+  if (shares
+          .insert({declaration.controls.id,
+                   {static_cast<std::uint32_t>(used), structured ? numbers[0] : 0}})
+          .second)
+    used += (std::min(bytes, 1UL << 40) + 3) & ~3UL;
+}
+
 } // namespace
 
 Declarations::Declarations(const il::Program& program, const isa::Chip& chip, Function& function) {
   using enum il::Opcode;
   const std::set<std::uint32_t> indexed = arrays_indexed_by_register(program);
   std::uint32_t& scratch_elements = function.kernel.scratch_elements;
-  std::uint64_t lds_bytes = 0;
+  std::uint64_t lds_bytes = 0, gds_bytes = 0;
   function.group_size = program.mode == il::Mode::pixel ? chip.wavefront_size : chip.max_group_size;
 
   for (const il::Instruction& instruction : program.instructions) {
@@ -43,14 +58,9 @@ Declarations::Declarations(const il::Program& program, const isa::Chip& chip, Fu
     case dcl_arena_uav:
     case dcl_struct_uav: uavs[id] = &instruction; break;
     case dcl_lds:
-    case dcl_struct_lds: {
-      const bool structured = instruction.opcode == dcl_struct_lds;
-      const Share share{static_cast<std::uint32_t>(lds_bytes), structured ? numbers[0] : 0};
-      const std::uint64_t bytes = std::uint64_t{numbers[0]} * (structured ? numbers[1] : 1);
-      if (shares.try_emplace(id, share).second)
-        lds_bytes += (std::min(bytes, 1UL << 40) + 3) & ~3UL;
-      break;
-    }
+    case dcl_struct_lds: place_share(instruction, shares, lds_bytes); break;
+    case dcl_gds:
+    case dcl_struct_gds: place_share(instruction, global_shares, gds_bytes); break;
     case dcl_shared_temp:
       // Whether the number is a count or the last register, this is enough.
       function.kernel.shared_registers =
@@ -83,6 +93,8 @@ Declarations::Declarations(const il::Program& program, const isa::Chip& chip, Fu
     }
   }
 
+  if (gds_bytes > isa::abi::declared_gds_bytes)
+    throw Unsupported{fmt::format("the GDS is limited to {} bytes", isa::abi::declared_gds_bytes)};
   const unsigned owners = absolute_sharing ? chip.wavefront_size : function.group_size;
   lds_bytes += std::uint64_t{4} * dwords_per_thread * owners;
   if (lds_bytes > chip.lds_bytes)

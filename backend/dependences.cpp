@@ -53,7 +53,7 @@ private:
     const bool writes = orders_all || instr.writes_memory();
     if (space == Space::scratch) touch(scratch_[instr.access.id], writes, false);
     if (orders_all || space == Space::lds) touch(lds_, writes, false);
-    if (orders_all || space == Space::uav || space == Space::global)
+    if (orders_all || space == Space::uav || space == Space::global || space == Space::gds)
       touch(video_memory_, writes, false);
   }
 

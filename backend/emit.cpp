@@ -13,11 +13,14 @@ enum Memory : std::uint8_t { video_memory = 1, scratch_memory = 2 };
 
 unsigned memory_of(const Instr& instr) {
   if (instr.kind == Kind::wait) return video_memory;
-  if (instr.access.read_only || (instr.kind != Kind::fetch && instr.kind != Kind::output) ||
+  if (instr.access.read_only || instr.access.space == Space::gds ||
+      (instr.kind != Kind::fetch && instr.kind != Kind::output) ||
       info(instr.output_op).kind == isa::CfClass::pixel)
     return 0;
   return instr.access.space == Space::scratch ? scratch_memory : video_memory;
 }
+
+bool uses_gds(const Instr& instr) { return instr.access.space == Space::gds; }
 
 class Emitter {
 public:
@@ -122,8 +125,9 @@ private:
   void emit_body(const Block& block) {
     block_start_ = here();
     for (auto first = block.body.begin(); first != block.body.end();) {
-      const auto last = std::find_if(first + 1, block.body.end(),
-                                     [](const Instr& instr) { return !instr.joins_clause; });
+      const auto last = std::find_if(first + 1, block.body.end(), [&](const Instr& instr) {
+        return !instr.joins_clause || uses_gds(instr) != uses_gds(*first);
+      });
       if (first->runs_in_alu_clause())
         emit_alu_clause({first, last});
       else if (first->kind == Kind::fetch)
@@ -189,11 +193,12 @@ private:
   void emit_fetch_clause(std::span<const Instr> clause) {
     for (const Instr& instr : clause)
       wait_for(instr);
-    isa::CfInstruction& header = code_[add(CfOp::TC, clause[0].origin)];
+    isa::CfInstruction& header =
+        code_[add(uses_gds(clause[0]) ? CfOp::GDS : CfOp::TC, clause[0].origin)];
     for (const Instr& instr : clause) {
       isa::FetchInstruction& fetch = header.fetches.emplace_back(instr.fetch);
       fetch.origin = instr.origin;
-      if (info(fetch.op).kind == isa::FetchClass::texture)
+      if (info(fetch.op).kind == isa::FetchClass::texture || uses_gds(instr))
         fetch.source_swizzle.fill(isa::Select::zero);
       for (std::size_t axis = 0; axis < instr.operands.size(); ++axis) {
         if (!instr.operands[axis].present()) continue;

@@ -110,6 +110,7 @@ bool Instr::is_copy() const {
 bool Instr::writes_memory() const {
   if (kind == Kind::lds)
     return lds_op < isa::LdsOp::READ_RET || lds_op > isa::LdsOp::USHORT_READ_RET;
+  if (access.space == Space::gds) return fetch.gds_op != isa::LdsOp::READ_RET;
   return kind == Kind::store || kind == Kind::atomic || kind == Kind::output;
 }
 

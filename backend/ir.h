@@ -92,7 +92,8 @@ enum class Space : std::uint8_t {
   constant, ///< Elements of 16 bytes, as the next two.
   global,
   scratch,
-  lds, ///< Bytes.
+  lds, ///< Bytes, as the next.
+  gds,
 };
 
 struct Access {

@@ -298,6 +298,13 @@ const Case transfers[] = {
     {"resinfo_resource(1)_uint r0.xy, r1\nresinfo_resource(1) r2, r1\nmov r0.z, r2.x",
      {4, 4, 4.F, 0},
      {}},
+    {"gds_store_id(2) r1.xy, r2.z\ngds_load_id(1) r0.x, r3.x\ngds_load_id(2) r0.y, r1.xy",
+     {0, 3, 0, 0},
+     {{{1, 4, 0, 0}, counts, all(12)}}},
+    {"append_buf_alloc_id(3) r0.x\nappend_buf_alloc_id(3) r0.y\nappend_buf_consume_id(3) "
+     "r0.z\nappend_buf_alloc_id(3) r0.w",
+     {0, 1, 2, 1},
+     {}},
     {"mov r0, cb0[r1.x+1]", counts, {all(1), {}, counts}},
     {"mov x0[r1.x], r2\nmov x0[2].y, r3\nmov r0, x0[r1.y+1]",
      {1, 9, 3, 4},
@@ -357,6 +364,8 @@ dcl_raw_srv_id(0)
 dcl_resource_id(1)_type(2d)_fmtx(uint)_fmty(uint)_fmtz(uint)_fmtw(uint)
 dcl_struct_srv_id(2) 8
 dcl_lds_id(1) 64
+dcl_gds_id(1) 16
+dcl_struct_gds_id(2) 8, 2
 )",
                            epilogue = R"(
 mov g[15], r0
@@ -416,37 +425,57 @@ const std::pair<std::string_view, Vector> atomics[] = {
     {"xchg", {5, 5, 5, 5}},  {"cmp", {5, -1, 0, 5}},  {"mskor", {7, -1, 7, 7}},
 };
 
-std::string atomic_name(bool lds, bool returns, std::string_view operation) {
+constexpr std::string_view memories[] = {"uav", "lds", "gds"};
+
+std::string atomic_name(std::string_view memory, bool returns, std::string_view operation) {
   const bool wraps = operation == "inc" || operation == "dec";
-  return fmt::format("{}_{}{}{}{}", lds ? "lds" : "uav", returns ? "read_" : "",
-                     wraps && !lds ? "u" : "", operation,
-                     operation == "cmp" && returns ? "_xchg" : "");
+  const std::string_view comparing = returns ? "_xchg" : memory == "gds" ? "_store" : "";
+  return fmt::format("{}_{}{}{}{}", memory, returns ? "read_" : "",
+                     wraps && memory == "uav" ? "u" : "", operation,
+                     operation == "cmp" ? comparing : "");
 }
 
 bool exists(std::string_view name) {
   return std::ranges::count(il::opcodes, name, &il::OpcodeInfo::name) != 0;
 }
 
-TEST(IlOpcodes, Atomics) {
-  const Vector before{5, -1, 0, 7};
-  for (const auto& [operation, after] : atomics)
-    for (const unsigned form : {0, 1, 2, 3}) {
-      const bool lds = form >= 2, returns = form % 2 == 1;
-      const std::string name = atomic_name(lds, returns, operation);
-      if (!exists(name)) continue;
-      // UAVs take the new value before the expected one, and the LDS after it.
-      const std::string_view data = operation == "cmp"     ? (lds ? "r3.y, r3.x" : "r3.x, r3.y")
-                                    : operation == "mskor" ? "r3.x, r3.y"
-                                                           : "r3.x";
-      std::string text = "lds_store_vec_id(1) mem, r2.x, r2.x, r1\n";
-      for (const char lane : {'x', 'y', 'z', 'w'})
-        text += fmt::format("{}_id({}) {}r2.{}, {}\n", name, lds ? 1 : 0,
-                            returns ? fmt::format("r0.{}, ", lane) : "", lane, data);
-      const std::array<Vector, 4> inputs{before, {0, 4, 8, 12}, {5, 7, 0, 0}};
-      if (returns) check({text, before, inputs});
-      check({text + (lds ? "lds_load_vec_id(1) r0, r2.x" : "uav_raw_load_id(0) r0, r2.x"), after,
-             inputs});
+void check_atomic(std::string_view memory, bool returns, std::string_view operation,
+                  const Vector& after) {
+  const std::string name = atomic_name(memory, returns, operation);
+  if (!exists(name)) return;
+  const bool is_uav = memory == "uav";
+  // UAVs take the new value before the expected one, and the data shares after it.
+  const std::string_view data = operation == "cmp" && !is_uav                ? "r3.y, r3.x"
+                                : operation == "cmp" || operation == "mskor" ? "r3.x, r3.y"
+                                                                             : "r3.x";
+  std::string text, read_back = is_uav ? "uav_raw_load_id(0) r0, r2.x" : "";
+  for (const char lane : {'x', 'y', 'z', 'w'}) {
+    if (!is_uav) {
+      text += fmt::format("{0}_store_id(1) r2.{1}, r1.{1}\n", memory, lane);
+      read_back += fmt::format("{0}_load_id(1) r0.{1}, r2.{1}\n", memory, lane);
     }
+    text += fmt::format("{}_id({}) {}r2.{}, {}\n", name, is_uav ? 0 : 1,
+                        returns ? fmt::format("r0.{}, ", lane) : "", lane, data);
+  }
+  const Vector before{5, -1, 0, 7};
+  const std::array<Vector, 4> inputs{before, {0, 4, 8, 12}, {5, 7, 0, 0}};
+  if (returns) check({text, before, inputs});
+  check({text + read_back, after, inputs});
+}
+
+TEST(IlOpcodes, Atomics) {
+  for (const auto& [operation, after] : atomics)
+    for (const std::string_view memory : memories)
+      for (const bool returns : {false, true})
+        check_atomic(memory, returns, operation, after);
+}
+
+TEST(IlOpcodes, AnAppendCounterHandsOutEachPlaceOnce) {
+  const Words result =
+      run(compiled("il_cs_2_0 append_buf_alloc_id(0) r0.x inot g[r0.x].x, r0.x end"),
+          Words(std::size_t{4} * 64000), 64, 1000);
+  for (unsigned place = 0; place < 64000; ++place)
+    ASSERT_EQ(result[std::size_t{4} * place], ~place);
 }
 
 TEST(IlOpcodes, OwnerWritesLds) {
@@ -496,8 +525,9 @@ TEST(IlOpcodes, EachHasACase) {
     for (const Case& test : cases)
       text += fmt::format("{}\n", test.statements);
   for (const auto& atomic : atomics)
-    for (const unsigned form : {0, 1, 2, 3})
-      text += atomic_name(form >= 2, form % 2 == 1, atomic.first) + "\n";
+    for (const std::string_view memory : memories)
+      text += fmt::format("{} {}\n", atomic_name(memory, false, atomic.first),
+                          atomic_name(memory, true, atomic.first));
   std::set<std::string_view> covered;
   for (std::size_t start = 0; start < text.size(); start = text.find_first_of(" \n", start) + 1) {
     std::string_view longest;

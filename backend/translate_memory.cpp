@@ -14,8 +14,8 @@ using isa::RatOp;
 
 Operand constant(std::uint32_t bits) { return Operand::constant(bits); }
 
-/// Atomic opcodes are `uav_` or `lds_`, then `read_` if they return a value, then one of these.
-/// lower_memory picks the form that returns nothing where the result is not used.
+/// Atomic opcodes are `uav_`, `lds_` or `gds_`, then `read_` if they return a value, then one of
+/// these. lower_memory picks the form that returns nothing where the result is not used.
 struct Atomic {
   std::string_view name;
   RatOp rat;
@@ -40,6 +40,7 @@ constexpr Atomic atomics[] = {
     {"mskor", RatOp::MSKOR_RTN, LdsOp::MSKOR_RET},
     {"xchg", RatOp::XCHG_RTN, LdsOp::XCHG_RET},
     {"cmp", RatOp::CMPXCHG_INT_RTN, LdsOp::CMP_XCHG_RET},
+    {"cmp_store", RatOp::CMPXCHG_INT_RTN, LdsOp::CMP_XCHG_RET},
     {"cmp_xchg", RatOp::CMPXCHG_INT_RTN, LdsOp::CMP_XCHG_RET},
 };
 
@@ -64,6 +65,10 @@ public:
       owner_lds();
     else if (row_.group == il::Group::lds)
       general_lds();
+    else if (row_.group == il::Group::gds)
+      global_share();
+    else if (is_a("append_"))
+      append_counter();
     else if (instruction_.opcode == Opcode::uav_load || instruction_.opcode == Opcode::uav_store)
       typed_uav();
     else
@@ -106,11 +111,14 @@ private:
     b_.append(std::move(instr));
   }
 
+  const Atomic& atomic_row() const {
+    const std::string_view prefix = row_.has_destination ? "uav_read_" : "uav_";
+    return *std::ranges::find(atomics, row_.name.substr(prefix.size()), &Atomic::name);
+  }
+
   void atomic(const Access& access, Operand address) {
     const bool returns = row_.has_destination;
-    const std::string_view name =
-        row_.name.substr(std::string_view(returns ? "uav_read_" : "uav_").size());
-    const Atomic& row = *std::ranges::find(atomics, name, &Atomic::name);
+    const Atomic& row = atomic_row();
     Instr instr{.kind = Kind::atomic,
                 .operands = {address},
                 .access = access,
@@ -173,6 +181,35 @@ private:
       store(access, address);
     else
       atomic(access, address);
+  }
+
+  void gds_operation(LdsOp op, std::vector<Operand> operands) {
+    const auto old = b_.append({.kind = Kind::fetch,
+                                .operands = std::move(operands),
+                                .access = {.space = Space::gds},
+                                .fetch = {.op = isa::FetchOp::MEM_GDS, .gds_op = op}},
+                               row_.has_destination ? 1 : 0);
+    if (row_.has_destination) registers_.write_all(instruction_, old[0]);
+  }
+
+  void global_share() {
+    const auto [base, stride] = declarations_.global_shares.at(controls_.id);
+    const Lanes position = source(0, stride != 0 ? 3 : 1);
+    std::vector operands{
+        b_.alu(ADD_INT, stride != 0 ? scaled(position[0], stride, position[1]) : position[0],
+               constant(base))};
+    for (unsigned i = 1; i < row_.sources; ++i)
+      operands.push_back(scalar(i));
+    const Opcode opcode = instruction_.opcode;
+    gds_operation(opcode == Opcode::gds_load    ? LdsOp::READ_RET
+                  : opcode == Opcode::gds_store ? LdsOp::WRITE
+                                                : atomic_row().lds,
+                  operands);
+  }
+
+  void append_counter() {
+    gds_operation(instruction_.opcode == Opcode::append_buf_alloc ? LdsOp::ADD_RET : LdsOp::SUB_RET,
+                  {constant(isa::abi::declared_gds_bytes + 4 * controls_.id), constant(1)});
   }
 
   /// R700's model, in which each thread owns a run of dwords, laid over Evergreen's flat LDS.

@@ -79,6 +79,7 @@ struct Device::State {
   ProfileSink profile_sink;
 
   std::vector<std::uint32_t> shared_registers;
+  std::vector<std::uint32_t> gds;                           ///< Zero at the start of each launch.
   std::array<std::vector<std::uint32_t>, 2> llvm_resources; ///< Code and arguments.
   std::vector<std::uint32_t> space_bytes;
 
@@ -114,6 +115,10 @@ struct Device::State {
     if (space.kind == Space::shared_registers)
       return padded(shared_registers,
                     std::size_t{chip.compute_units} * isa::register_count * 4 * max_lanes);
+    if (space.kind == Space::gds) {
+      if (launch.first_group == 0) gds.clear();
+      return padded(gds, isa::gds_bytes / 4);
+    }
     const unsigned llvm_resource = space.number - isa::abi::llvm_code_resource;
     if (kernel.abi == isa::Abi::llvm_r600 && space.kind == Space::resource && llvm_resource < 2) {
       const auto words = llvm_resource == 0 ? std::span(kernel.words) : launch.constant_buffers[0];

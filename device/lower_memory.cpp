@@ -213,11 +213,11 @@ void lower_pixel_export(PlanBuilder& b, const isa::Export& out) {
 } // namespace
 
 std::array<Row, 2> lower_lds(PlanBuilder& b, const isa::AluInstruction& in,
-                             const std::array<Row, 3>& sources) {
+                             const std::array<Row, 3>& sources, std::uint16_t space) {
   const auto [address, data, extra] = sources;
-  const auto at = [](unsigned dwords, unsigned bytes = 4) {
+  const auto at = [space](unsigned dwords, unsigned bytes = 4) {
     return Access{.offset = dwords * 4,
-                  .space = lds_space,
+                  .space = space,
                   .element_bytes = std::uint8_t(bytes),
                   .coherent = true};
   };
@@ -266,7 +266,12 @@ void lower_fetch(PlanBuilder& b, const isa::FetchInstruction& in) {
   if (in.relative || in.source_relative || in.resource_index_mode != 0)
     b.refuse("a fetch with an indexed register or resource is not supported");
   const isa::FetchClass kind = info(in.op).kind;
-  if (kind == isa::FetchClass::texture) {
+  if (in.op == FetchOp::MEM_GDS) {
+    const Quad sources = swizzled(b, read_quad(b, in.source_gpr), in.source_swizzle, {});
+    const Row old = lower_lds(b, {.lds_op = in.gds_op}, {sources[0], sources[1], sources[2]},
+                              b.space({Space::gds}))[0];
+    if (info(in.gds_op).results > 0) write_quad(b, in.gpr, {old, old, old, old}, in.swizzle, {});
+  } else if (kind == isa::FetchClass::texture) {
     lower_texture_fetch(b, in);
   } else {
     const Row index = b.read_register(in.source_gpr, unsigned(in.source_swizzle[0]));

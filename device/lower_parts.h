@@ -19,7 +19,7 @@ std::optional<Row> lower_alu_clause(PlanBuilder& b, ClauseRows& rows, const isa:
 
 /// Gives the values that enter queues A and B.
 std::array<Row, 2> lower_lds(PlanBuilder& b, const isa::AluInstruction& in,
-                             const std::array<Row, 3>& sources);
+                             const std::array<Row, 3>& sources, std::uint16_t space = lds_space);
 void lower_fetch(PlanBuilder& b, const isa::FetchInstruction& in);
 void lower_export(PlanBuilder& b, const isa::CfInstruction& cf);
 

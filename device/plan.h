@@ -99,6 +99,7 @@ struct Space {
     lds,
     lane_private, ///< Indexed scratch and registers, laid out as rows.
     shared_registers,
+    gds,
     resource,
     rat,
     global_buffer,

@@ -241,6 +241,17 @@ void RandomProgram::local_memory() {
   code_.push_back(clause(bundles));
 }
 
+/// Each work-item has a dword to itself.
+void RandomProgram::global_share() {
+  step(LSHL_INT, pointer, {item, literal}, 2);
+  FetchInstruction in = fetch(FetchOp::MEM_GDS, data_register(), address_gpr);
+  in.gds_op =
+      std::array{LdsOp::ADD_RET, LdsOp::XCHG_RET, LdsOp::CMP_XCHG_RET, LdsOp::WRITE}[below(4)];
+  in.source_swizzle = {Select::x, Select::x, Select::one};
+  code_.push_back(fetches({in}));
+  code_.back().op = CfOp::GDS;
+}
+
 void RandomProgram::atomic() {
   address(0x3F);
   const std::uint8_t gpr = data_register();
@@ -336,7 +347,7 @@ void RandomProgram::statements(unsigned count, unsigned depth, unsigned loops) {
     case 1: regular_arithmetic(); break;
     case 2: load(); break;
     case 3: store(data_register()); break;
-    case 4: local_memory(); break;
+    case 4: one_in(4) ? global_share() : local_memory(); break;
     case 5: atomic(); break;
     case 6: scratch(); break;
     case 7: indexed_registers(); break;

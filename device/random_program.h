@@ -42,6 +42,7 @@ private:
   void load();
   void store(std::uint8_t gpr);
   void local_memory();
+  void global_share();
   void atomic();
   void scratch();
   void indexed_registers();

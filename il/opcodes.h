@@ -19,6 +19,7 @@ enum class Group : std::uint8_t {
   whole,    ///< Arithmetic that picks its own lanes from the sources.
   uav,
   lds,
+  gds,
   texture,
   fence,
 };

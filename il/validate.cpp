@@ -76,6 +76,8 @@ private:
     case dcl_arena_uav: uavs_.insert(id); return;
     case dcl_lds:
     case dcl_struct_lds: shares_.insert(id); return;
+    case dcl_gds:
+    case dcl_struct_gds: global_shares_.insert(id); return;
     case dcl_lds_size_per_thread:
       has_owner_lds_ = true;
       return require(numbers[0] % 4 == 0 && numbers[0] <= 64,
@@ -125,6 +127,10 @@ private:
       require(resources_.contains(id), "resource {} is not declared", id);
       require(instruction.controls.sampler <= max_sampler, "samplers are numbered 0 to {}",
               max_sampler);
+    } else if (row.group == Group::gds) {
+      require(global_shares_.contains(id), "GDS {} is not declared", id);
+    } else if (row.name.starts_with("append_")) {
+      require(id <= max_uav, "append counters are numbered 0 to {}", max_uav);
     } else if (row.group == Group::uav) {
       require(uavs_.contains(id), "UAV {} is not declared", id);
     } else if (row.takes(OpcodeInfo::owner_lds)) {
@@ -229,7 +235,7 @@ private:
   std::vector<const Instruction*> open_;
   std::map<std::uint32_t, const Instruction*> literals_;
   std::set<std::pair<RegisterKind, std::uint32_t>> arrays_;
-  std::set<std::uint32_t> functions_, resources_, uavs_, shares_;
+  std::set<std::uint32_t> functions_, resources_, uavs_, shares_, global_shares_;
   std::uint32_t shared_registers_ = 0;
   bool has_owner_lds_ = false;
 };

@@ -19,6 +19,9 @@ inline constexpr unsigned constant_buffer_resource = 128; ///< Plus the buffer; 
 inline constexpr unsigned cached_uav_resource = 144, uncached_uav_resource = 160;
 inline constexpr unsigned return_buffer_resource = 172; ///< Of every RAT; stride 4.
 
+/// IL may declare this much of the global data share. The append counters follow, one for each UAV.
+inline constexpr unsigned declared_gds_bytes = 32768;
+
 /// IL has constant buffers 0 to 14, which leaves this one for the shape of the launch.
 inline constexpr unsigned grid_buffer = 15;
 inline constexpr unsigned group_size_element = 0;  ///< xyz; w is their product.

@@ -14,7 +14,8 @@ inline constexpr unsigned first_clause_temporary = 124;
 inline constexpr unsigned max_alu_clause_slots = 128;
 inline constexpr unsigned max_fetch_clause_length = 16;
 inline constexpr unsigned max_burst = 16;
-inline constexpr unsigned trans_unit = 4; ///< Units 0 to 3 are x, y, z and w.
+inline constexpr unsigned gds_bytes = 65536; ///< The global data share.
+inline constexpr unsigned trans_unit = 4;    ///< Units 0 to 3 are x, y, z and w.
 
 /// Values of AluSource::sel from 128 up; smaller ones are registers.
 namespace sel {
@@ -122,6 +123,10 @@ struct FetchInstruction : Provenance {
   std::uint8_t burst = 1;
   std::uint16_t array_base = 0;
   std::uint16_t array_size = 0; ///< The field as encoded: the largest index.
+
+  /// Of MEM_GDS, whose sources x, y and z are those of an LDS operation, and whose element x is
+  /// what that would put in queue A.
+  LdsOp gds_op = LdsOp::ADD;
 };
 
 /// The operands of the memory, rat and pixel classes.

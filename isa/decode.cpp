@@ -121,7 +121,7 @@ private:
   MaybeError fetch_clause(CfInstruction& cf, const FieldReader& word) {
     std::uint32_t slot = word.get(fields::cf_address);
     cf.fetches.resize(word.get(fields::cf_count) + 1);
-    if (cf.op == CfOp::GDS) return fail(slot_, "the global data share is not supported");
+
     if (slot % 2 != 0) return fail(slot_, "a fetch clause must start at an even slot");
     if (auto error = claim_clause(slot, cf.fetches.size() * 2)) return error;
     for (FetchInstruction& in : cf.fetches) {
@@ -133,6 +133,14 @@ private:
           }))
         return fail(slot, fmt::format("unknown {} opcode {}", memory ? "memory" : "fetch", code));
       fields::fetch(io, in);
+      if ((in.op == FetchOp::MEM_GDS) != (cf.op == CfOp::GDS))
+        return fail(slot, "GDS operations, and nothing else, belong in a GDS clause");
+      if (in.op == FetchOp::MEM_GDS &&
+          (std::ranges::any_of(fields::gds_extras,
+                               [&](auto field) { return io.get(field) != 0; }) ||
+           !look_up(in.gds_op, lds_ops,
+                    [&](const LdsOpInfo& row) { return row.code == io.get(fields::gds_opcode); })))
+        return fail(slot, "this form of GDS operation is not supported");
       slot += 2;
     }
     return {};

@@ -190,6 +190,9 @@ std::string describe(const FetchInstruction& in) {
       "{} {}{}, ", info(in.op).name, register_name(in.gpr, in.relative), swizzle_text(in.swizzle));
   const std::string source = register_name(in.source_gpr, in.source_relative);
   const std::string index = source + '.' + channels[unsigned(in.source_swizzle[0]) % 4];
+  if (in.op == FetchOp::MEM_GDS)
+    return fmt::format("GDS_{}{}{}{}", info(in.gds_op).name, start.substr(start.find(' ')), source,
+                       swizzle_text(in.source_swizzle).substr(0, 4));
   switch (info(in.op).kind) {
   case FetchClass::texture: return start + source + texture_operands(in);
   case FetchClass::memory:

@@ -129,6 +129,7 @@ private:
       FieldWriter io = append(in, 2);
       fields::fetch(io, in);
       const bool memory = info(in.op).kind == FetchClass::memory;
+      if (in.op == FetchOp::MEM_GDS) io.put(fields::gds_opcode, info(in.gds_op).code);
       if (memory) io.put(fields::fetch_opcode, fields::memory_fetch_opcode);
       io.put(memory ? fields::memory_opcode : fields::fetch_opcode, info(in.op).code);
     }

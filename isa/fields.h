@@ -17,7 +17,9 @@ inline constexpr Field clause_opcode{1, 26, 4}, clause_address{0, 0, 22}, clause
 inline constexpr Field rat_opcode{0, 4, 6};
 inline constexpr Field alu_is_op3{1, 15, 3}, op2_opcode{1, 7, 11}, op3_opcode{1, 13, 5};
 inline constexpr Field alu_last{0, 31, 1}, lds_opcode{1, 21, 6};
-inline constexpr Field fetch_opcode{0, 0, 5}, memory_opcode{0, 8, 3};
+inline constexpr Field fetch_opcode{0, 0, 5}, memory_opcode{0, 8, 3}, gds_opcode{1, 9, 6};
+/// Relative addressing of either register, and the append counters' own addressing.
+inline constexpr Field gds_extras[] = {{0, 18, 2}, {1, 7, 2}, {1, 24, 8}};
 /// IDX_OFFSET is scattered; these are its bits from the lowest up.
 inline constexpr Field lds_offset_bits[] = {{1, 27, 1}, {1, 12, 1}, {1, 28, 1},
                                             {1, 31, 1}, {0, 12, 1}, {0, 25, 1}};
@@ -115,7 +117,17 @@ void texture_fetch(auto& io, auto& in) {
   io(in.sampler, 2, 15, 5);
 }
 
+void gds_operation(auto& io, auto& in) {
+  io(in.source_gpr, 0, 11, 7);
+  for (unsigned i = 0; i < 3; ++i)
+    io(in.source_swizzle[i], 0, 20 + 3 * i, 3);
+  io(in.gpr, 1, 0, 7);
+  for (unsigned i = 0; i < 4; ++i)
+    io(in.swizzle[i], 2, 3 * i, 3);
+}
+
 void fetch(auto& io, auto& in) {
+  if (in.op == FetchOp::MEM_GDS) return gds_operation(io, in);
   io(in.source_gpr, 0, 16, 7);
   io(in.source_relative, 0, 23, 1);
   io(in.gpr, 1, 0, 7);

@@ -199,8 +199,10 @@ void check_fetch_clause(Context& context, const CfInstruction& cf) {
       if (!holds) context.report(rule, in, describe(in));
     };
     const FetchClass kind = info(in.op).kind;
-    const unsigned sources =
-        kind == FetchClass::texture ? 4 : unsigned(kind == FetchClass::vertex || in.indexed);
+    const unsigned sources = in.op == FetchOp::MEM_GDS ? info(in.gds_op).sources
+                             : kind == FetchClass::texture
+                                 ? 4
+                                 : unsigned(kind == FetchClass::vertex || in.indexed);
     require(context.allocated(in.gpr, in.burst) &&
                 (sources == 0 || context.allocated(in.source_gpr)),
             "a fetch cannot use clause temporaries or registers beyond NUM_GPRS");

@@ -158,6 +158,7 @@ void Recorder::add_request(WaveState& state, const Request& request) {
 }
 
 Path Recorder::path_of(const Place& place, const Step& step) const {
+  if (place.fetch != nullptr && place.fetch->op == isa::FetchOp::MEM_GDS) return Path::returned;
   if (place.fetch != nullptr)
     return step.access.coherent ? Path::uncached_fetch : Path::cached_fetch;
   const isa::CfInstruction& clause = code_[place.clause];

@@ -16,7 +16,7 @@ template <class Visitor> void for_each_lane(std::uint64_t lanes, Visitor visit) 
 enum class Path : std::uint8_t {
   cached_fetch,
   uncached_fetch,
-  returned, ///< The fetch of an atomic's result, which is still on the chip.
+  returned, ///< Stays on the chip: the fetch of an atomic's result, or a GDS operation.
   fast_store,
   complete_store,
   complete_load,
