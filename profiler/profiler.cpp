@@ -39,7 +39,10 @@ struct Session {
 
   MaybeError save() const {
     constexpr std::pair<const char*, std::string (*)(const Recording&)> reports[] = {
-        {"profile.json", json_report}, {"profile.csv", csv_report}};
+        {"profile.json", json_report},
+        {"profile.csv", csv_report},
+        {"timeline.json", timeline_report},
+        {"report.html", html_report}};
     for (const auto& [name, report] : reports)
       if (auto error = write_file(folder / name, report(recording))) return error;
     return {};

@@ -1,15 +1,16 @@
-#include "profiler/analysis.h"
+#include "profiler/findings.h"
 #include "profiler/reports.h"
 #include "support/files.h"
 #include "support/text.h"
 
 #include <algorithm>
 #include <fmt/format.h>
+#include <utility>
 
 namespace taiga::profiler {
 namespace {
 
-constexpr std::size_t kernels_in_summary = 10;
+constexpr std::size_t kernels_in_summary = 10, findings_in_summary = 5, terminal_columns = 100;
 
 /// Names come from users' files, and must not steer a terminal or end a line.
 std::string printable(std::string_view text) {
@@ -66,6 +67,28 @@ std::string describe_launch(const isa::Chip& chip, const LaunchRecord& launch) {
   return text;
 }
 
+std::string paragraph(const std::string& words) {
+  std::string text, line = "    ";
+  for (const std::string_view word : split(words, ' ')) {
+    if (line.size() + word.size() >= terminal_columns) text += std::exchange(line, "    ") + "\n";
+    line += fmt::format(" {}", word);
+  }
+  return text + line + "\n";
+}
+
+std::string describe_findings(const isa::Chip& chip, const LaunchRecord& launch) {
+  const std::vector<Finding> found = findings(Analysis(chip, launch));
+  std::string text;
+  for (std::size_t i = 0; i < std::min(found.size(), findings_in_summary); ++i)
+    text += fmt::format("  {}. {}: {}, about {:.0f} cycles lost ({:.0f}% of the launch)\n", i + 1,
+                        printable(place_of(*launch.kernel, found[i])), found[i].kind,
+                        found[i].cycles_lost, 100 * found[i].cycles_lost / launch.profile.cycles) +
+            paragraph(found[i].what) + paragraph("Remedy: " + found[i].remedy);
+  if (found.size() > findings_in_summary)
+    text += fmt::format("  and {} more in the report\n", found.size() - findings_in_summary);
+  return text;
+}
+
 } // namespace
 
 std::string summary(const Recording& recording) {
@@ -84,6 +107,7 @@ std::string summary(const Recording& recording) {
                         milliseconds(chip, kernel.cycles), kernel.launches,
                         kernel.launches == 1 ? "" : "es; the slowest:");
     text += describe_launch(chip, *kernel.slowest);
+    if (kernel.slowest->is_detailed()) text += describe_findings(chip, *kernel.slowest);
   }
   if (kernels.size() > kernels_in_summary)
     text += fmt::format("\nand {} more kernels\n", kernels.size() - kernels_in_summary);
