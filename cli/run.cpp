@@ -6,6 +6,7 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 #include <fmt/core.h>
 #include <system_error>
 #include <unistd.h>
@@ -24,6 +25,14 @@ MaybeError export_settings(const GivenSettings& given) {
   const auto settings = settings_from_environment();
   if (!settings) return settings.error();
   if (const auto chip = isa::find_chip(settings->chip); !chip) return chip.error();
+  // The application may change its directory before it opens the device.
+  const auto anchor = [](const char* variable, const std::string& path) {
+    std::error_code error;
+    const auto absolute = std::filesystem::absolute(path, error);
+    if (!error) setenv(variable, absolute.c_str(), 1);
+  };
+  if (isa::names_chip_file(settings->chip)) anchor("TAIGA_CHIP", settings->chip);
+  if (!settings->profile.empty()) anchor("TAIGA_PROFILE", settings->profile);
   return profiler::check_settings(*settings);
 }
 

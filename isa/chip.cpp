@@ -23,7 +23,7 @@ std::span<const Chip> known_chips() {
   return chips;
 }
 
-Result<Chip> find_chip(std::string_view name) {
+Result<Chip> find_known_chip(std::string_view name) {
   std::vector<std::string> names;
   for (const Chip& chip : known_chips()) {
     names.push_back(to_lower(chip.name));
@@ -31,5 +31,11 @@ Result<Chip> find_chip(std::string_view name) {
   }
   return Error{fmt::format("unknown chip '{}'; the chips are {}", name, fmt::join(names, ", "))};
 }
+
+Result<Chip> find_chip(std::string_view name) {
+  return names_chip_file(name) ? read_chip_file(std::string(name)) : find_known_chip(name);
+}
+
+bool names_chip_file(std::string_view name) { return to_lower(name).ends_with(".json"); }
 
 } // namespace taiga::isa

@@ -36,6 +36,13 @@ struct Chip {
 std::span<const Chip> known_chips();
 
 /// Finds a chip by its name in any letter case.
+Result<Chip> find_known_chip(std::string_view name);
+
+/// A known chip with some of its figures changed; docs/profiling.md has the format.
+Result<Chip> read_chip_file(const std::string& path);
+bool names_chip_file(std::string_view name);
+
+/// The chip that `--chip` means: a known one, or one from a file.
 Result<Chip> find_chip(std::string_view name);
 
 } // namespace taiga::isa

@@ -5,6 +5,7 @@
 #include "isa/abi.h"
 
 #include <algorithm>
+#include <cmath>
 #include <fmt/format.h>
 
 namespace taiga::profiler {
@@ -94,6 +95,7 @@ private:
   using Scope = std::pair<std::uint32_t, std::uint32_t>;
   struct Lead {
     Finding finding;
+    std::map<std::pair<std::uint32_t, std::uint32_t>, double> lost_by_line;
     double worst = -1;
     bool is_explanation = false; ///< Answers a question, so it is shown whatever it costs.
   };
@@ -103,9 +105,9 @@ private:
     return row.origin.line != 0 ? Scope{row.origin.file, row.origin.line} : clause_of(row);
   }
 
-  /// Cycles saved on a unit count for as much as that unit holds the kernel up.
+  /// Cycles saved on a unit count for little unless it is close to being the bottleneck.
   double weigh(const Busy& saved) const {
-    const auto weight = [&](double cycles) { return ratio(cycles, all_.busiest()); };
+    const auto weight = [&](double cycles) { return std::pow(ratio(cycles, all_.busiest()), 2); };
     return std::max({(saved.alu + saved.lds) * weight(all_.alu + all_.lds),
                      saved.fetch * weight(all_.fetch), saved.memory * weight(all_.memory)});
   }
@@ -117,8 +119,11 @@ private:
     finding.cycles_lost += lost;
     finding.slots.push_back(row.slot);
     const bool has_line = row.origin.line != 0, had_line = finding.origin.line != 0;
-    if (std::pair(has_line, lost) <= std::pair(had_line, lead.worst)) return lead;
-    lead.worst = lost;
+    const double on_line =
+        lead.lost_by_line[{row.origin.line, has_line ? row.origin.file : row.origin.il_line}] +=
+        lost;
+    if (std::pair(has_line, on_line) <= std::pair(had_line, lead.worst)) return lead;
+    lead.worst = on_line;
     finding = {kind,
                finding.cycles_lost,
                row.origin,
@@ -150,23 +155,29 @@ private:
         "id, interleave the work-items' records, or reorder a tile in local memory.");
   }
 
+  /// Crowding leaves the other channels idle, so it shares the idle time by how long it waited.
   void check_channels(const Instruction& row) {
+    const auto waits = [](const Cost& cost) {
+      return cost.channel_wait_cycles + cost.dram_bank_wait_cycles;
+    };
     const Cost& cost = *row.cost;
-    if (cost.channel_conflict_lines == 0) return;
-    // Wavefronts may crowd different channels and so even out, which leaves no idle time.
-    const double queued = row.busy.memory * (chip_.memory_channels - 1) *
-                          ratio(cost.channel_conflict_lines, cost.lines);
-    const double share =
-        ratio(cost.channel_conflict_lines, analysis_.launch.total.channel_conflict_lines);
-    add("channel-conflict", line_of(row), row, std::min(queued, idle_cycles_ * share),
-        fmt::format("{}. Channels take turns every {} bytes and repeat after {}, so {:.0f}% of "
-                    "these requests queue at a crowded one while others idle.",
-                    pattern_of(row.sample), channel_interleave_bytes,
-                    channel_interleave_bytes * chip_.memory_channels,
-                    100 * ratio(cost.channel_conflict_lines, cost.lines)),
-        fmt::format("Make the pitch an odd multiple of {} bytes, or let each wavefront cover one "
-                    "consecutive run.",
-                    channel_interleave_bytes));
+    const double each = ratio(waits(cost), cost.executions);
+    if (each < dram_latency / 4) return;
+    const double lost =
+        idle_cycles_ * waits(cost) / waits(analysis_.launch.total) * each / (each + dram_latency);
+    const bool at_bank = cost.dram_bank_wait_cycles > cost.channel_wait_cycles;
+    const bool within_wavefront = 4 * cost.channel_conflict_lines > cost.lines;
+    const unsigned period =
+        channel_interleave_bytes * chip_.memory_channels * (at_bank ? dram_banks : 1);
+    add("channel-conflict", line_of(row), row, lost,
+        fmt::format("{}. Addresses a multiple of {} bytes apart share a {}, where this access "
+                    "queues for {:.0f} cycles while others idle.",
+                    within_wavefront ? pattern_of(row.sample)
+                                     : "Wavefronts that run at the same time crowd together",
+                    period, at_bank ? "DRAM bank" : "memory channel", each),
+        fmt::format("Make the pitch an odd multiple of {} bytes, or {}.", channel_interleave_bytes,
+                    within_wavefront ? "let each wavefront cover one consecutive run"
+                                     : "stagger the groups, as along a matrix's diagonals"));
   }
 
   void check_path(const Instruction& row) {

@@ -43,8 +43,21 @@ MemorySystem::Outcome MemorySystem::serve(unsigned unit, double now, const Reque
                                           const Addresses& addresses) {
   Cost& cost = costs_[request.slot];
   lines_.clear();
-  if (request.path > Path::returned) return store(units_[unit], now, request, addresses, cost);
-  return {now, fetch(units_[unit], now, request, addresses, cost)};
+  last_channel_ = last_bank_ = 0;
+  const Outcome outcome = request.path > Path::returned
+                              ? store(units_[unit], now, request, addresses, cost)
+                              : Outcome{now, fetch(units_[unit], now, request, addresses, cost)};
+  if (std::max(last_channel_, last_bank_) > now) count_waits(now, cost);
+  return outcome;
+}
+
+void MemorySystem::count_waits(double now, Cost& cost) const {
+  double usual = 0;
+  for (const Channel& channel : channels_)
+    usual += std::max({now, channel.port.free_at, channel.bus.free_at});
+  usual /= chip_.memory_channels;
+  cost.channel_wait_cycles += std::max(last_channel_ - usual, 0.);
+  cost.dram_bank_wait_cycles += std::max(last_bank_ - std::max(last_channel_, usual), 0.);
 }
 
 double MemorySystem::drained() const {
@@ -95,6 +108,8 @@ double MemorySystem::access_dram(std::uint32_t line, double now, bool writes, do
   const double cycles = line_cycles_ * slowdown / (writes ? write_efficiency : read_efficiency);
   (writes ? cost.bytes_written : cost.bytes_read) += line_bytes;
   cost.channel_cycles += cycles;
+  last_channel_ = std::max({last_channel_, channel.port.free_at, channel.bus.free_at});
+  last_bank_ = std::max(last_bank_, row.ready - row_cycles_);
   return std::max(row.ready, channel.bus.serve(now, cycles));
 }
 

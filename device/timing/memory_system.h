@@ -74,6 +74,7 @@ private:
   Channel& channel_of(std::uint32_t line);
   void add_line(std::uint32_t number, double port_cycles);
   void count_lines(const Request& request, Cost& cost) const;
+  void count_waits(double now, Cost& cost) const;
   double access_dram(std::uint32_t line, double now, bool writes, double slowdown, Cost& cost);
   double fetch(Unit& unit, double now, const Request& request, const Addresses& addresses,
                Cost& cost);
@@ -86,8 +87,9 @@ private:
   double line_cycles_, row_cycles_;
   std::vector<Unit> units_;
   std::vector<Channel> channels_;
-  std::vector<Line> lines_;   ///< Of the current request.
-  std::size_t ascending_ = 0; ///< Its size, while they are in ascending order.
+  std::vector<Line> lines_;                 ///< Of the current request.
+  std::size_t ascending_ = 0;               ///< Its size, while they are in ascending order.
+  double last_channel_ = 0, last_bank_ = 0; ///< When the slowest that it uses is free.
 };
 
 } // namespace taiga::device::timing
