@@ -22,5 +22,5 @@ def check_transforms() -> None:
             data = cla.to_device(queue, signal)
             FFT(queue.context, queue, data).enqueue()
             expected = np.fft.fftn(signal)
-            tolerance = 20 * float(np.finfo(dtype).eps) * np.abs(expected).max()
+            tolerance = 20 * float(np.finfo(signal.dtype).eps) * np.abs(expected).max()
             assert_allclose(data.get(), expected, rtol=0, atol=tolerance, err_msg=str(shape))

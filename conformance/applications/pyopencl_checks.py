@@ -74,7 +74,7 @@ def check_arrays() -> None:
 
 
 def check_clmath() -> None:
-    functions = {
+    functions: dict[str, np.ufunc] = {
         "sqrt": np.sqrt,
         "exp": np.exp,
         "log": np.log,
@@ -86,7 +86,7 @@ def check_clmath() -> None:
         "tanh": np.tanh,
     }
     with taiga_queue() as queue:
-        for dtype in (np.float32, np.float64):
+        for dtype in ("float32", "float64"):
             x = np.linspace(0.001, 0.999, COUNT).astype(dtype)
             for name, reference in functions.items():
                 assert_allclose(

@@ -39,7 +39,7 @@ def declare(variables: list[Variable]) -> str:
 
 def for_each_lane(variables: list[Variable], statement: str) -> str:
     """Repeats a statement, with {0} for each scalar in the variables and {1} for its number."""
-    lines = []
+    lines: list[str] = []
     for variable in variables:
         place = variable.name + ("[k]" if variable.length else "")
         lanes = (
