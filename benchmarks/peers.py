@@ -4,7 +4,7 @@ import os
 import pickle
 import subprocess
 import sys
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from workloads import Workload
@@ -44,6 +44,10 @@ def known_peers(build: Path, intel: str | None) -> dict[str, Peer]:
             )
     peers["pocl"] = Peer("libpocl.so.2")
     peers["oclgrind"] = Peer("/usr/lib/oclgrind/liboclgrind-rt-icd.so", reduction=256)
+    peers["check"] = Peer(taiga, {"TAIGA_CHECK": "1"})
+    peers["oclgrind-check"] = replace(
+        peers["oclgrind"], settings={"OCLGRIND_DATA_RACES": "1", "OCLGRIND_UNINITIALIZED": "1"}
+    )
     if intel:
         peers["intel"] = Peer(intel)
     return peers

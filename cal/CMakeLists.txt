@@ -1,5 +1,5 @@
 taiga_library(taiga_cal SOURCES call.cpp image.cpp module.cpp resource.cpp
-  USES taiga_device taiga_il taiga_isa taiga_profiler)
+  USES taiga_check taiga_device taiga_il taiga_isa taiga_profiler)
 
 add_library(aticalrt SHARED
   context_entries.cpp extension_entries.cpp resource_entries.cpp runtime.cpp)

@@ -1,5 +1,6 @@
 #include "cal/module.h"
 
+#include "device/check/session.h"
 #include "il/text.h"
 #include "isa/abi.h"
 #include "profiler/profiler.h"
@@ -45,6 +46,8 @@ Result<Module> Module::load(device::Device& device, const isa::Program& program)
 
   Module module(device, program.kernels[0]);
   module.executable_ = *executable;
+  module.il_ = program.il;
+  module.sources_ = program.sources;
   module.max_group_size_ = device.chip().max_group_size;
   for (const il::Instruction& instruction : text->front().instructions)
     module.declare(instruction);
@@ -132,6 +135,8 @@ MaybeError Module::run_domain(const device::Domain& domain) {
 
 MaybeError Module::run(device::Launch& launch) {
   launch.lds_bytes = kernel_.lds_bytes;
+  device::check::Session* session = device::check::Session::current();
+  device::check::Subject subject{kernel_, sources_, il_};
   for (const auto& [name, variable] : variables_) {
     const std::uint32_t number = variable.number;
     const auto is_within = [&](const auto& table) { return number < table.size(); };
@@ -139,6 +144,9 @@ MaybeError Module::run(device::Launch& launch) {
       launch.samplers[number] = variable.sampler;
     if (!variable.resource) continue;
     const device::Surface surface = surface_for(variable);
+    if (session != nullptr)
+      subject.objects.push_back(
+          {name, device::check::Object::Space::device, surface.base, surface.bytes});
     if (variable.role == Role::input && is_within(launch.resources))
       launch.resources[number] = surface;
     if (variable.role == Role::output && is_within(launch.outputs))
@@ -148,7 +156,8 @@ MaybeError Module::run(device::Launch& launch) {
     if (variable.role == Role::constants)
       device::bind_constant_buffer(launch, device_->memory(), number, surface.base, surface.bytes);
   }
-  return device_->run(*executable_, launch);
+  const auto work = [&] { return device_->run(*executable_, launch); };
+  return session != nullptr ? session->watch(std::move(subject), launch, work) : work();
 }
 
 } // namespace taiga::cal

@@ -45,6 +45,8 @@ private:
 
   device::Device* device_;
   isa::Kernel kernel_;
+  std::string il_;
+  std::vector<isa::SourceFile> sources_;
   std::shared_ptr<device::Executable> executable_;
   std::map<std::string, Variable> variables_;
   std::optional<std::array<std::uint32_t, 3>> fixed_group_size_;

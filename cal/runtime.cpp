@@ -1,6 +1,7 @@
 #include "cal/runtime.h"
 
 #include "cal/image.h"
+#include "device/check/session.h"
 #include "isa/abi.h"
 #include "profiler/profiler.h"
 
@@ -51,6 +52,8 @@ CALresult calInit() {
     const std::scoped_lock lock(mutex);
     if (runtime != nullptr) fail(CAL_RESULT_ALREADY, "calInit has been called already");
     const Settings settings = checked(settings_from_environment());
+    if (const auto error = device::check::Session::start(settings))
+      fail(CAL_RESULT_ERROR, error->message);
     runtime = new Runtime{
         checked(profiler::create_device(checked(isa::find_chip(settings.chip)), settings))};
   });

@@ -1,5 +1,6 @@
 #include "cli/commands.h"
 #include "cli/installation.h"
+#include "device/check/suppressions.h"
 #include "isa/chip.h"
 #include "profiler/profiler.h"
 #include "support/settings.h"
@@ -33,6 +34,12 @@ MaybeError export_settings(const GivenSettings& given) {
   };
   if (isa::names_chip_file(settings->chip)) anchor("TAIGA_CHIP", settings->chip);
   if (!settings->profile.empty()) anchor("TAIGA_PROFILE", settings->profile);
+  if (!settings->check_suppressions.empty())
+    anchor("TAIGA_CHECK_SUPPRESSIONS", settings->check_suppressions);
+  if (settings->error_exitcode > 255) return Error{"--error-exitcode must be at most 255"};
+  if (settings->check && !settings->check_suppressions.empty())
+    if (const auto read = device::check::read_suppressions(settings->check_suppressions); !read)
+      return read.error();
   return profiler::check_settings(*settings);
 }
 

@@ -30,7 +30,8 @@ public:
               options_.language_version,
               options_.optimize,
               options_.exact_division,
-              job.settings.print_after};
+              job.settings.print_after,
+              job.settings.check};
   }
 
   Reply run() {

@@ -129,7 +129,7 @@ unsigned device_version(const Settings& settings) {
 Result<BuildOptions> parse_options(std::string_view text, Step step, const Settings& settings) {
   const auto words = split_words(text);
   if (!words) return words.error();
-  BuildOptions options{.language_version = device_version(settings)};
+  BuildOptions options{.language_version = device_version(settings), .optimize = !settings.check};
   bool link_options = false;
   for (auto word = words->begin(); word != words->end(); ++word) {
     const auto* option =

@@ -17,7 +17,7 @@ void fields(auto& visit, Is<Job> auto& job) {
         request.options);
   visit(chip.name, chip.wavefront_size, chip.max_group_size, chip.lds_bytes, chip.has_fp64);
   visit(settings.cl_version, settings.dump_kernels, settings.max_compile_seconds,
-        settings.max_compile_mib, settings.print_after);
+        settings.max_compile_mib, settings.print_after, settings.check);
 }
 
 void fields(auto& visit, Is<Reply> auto& reply) {

@@ -13,3 +13,4 @@ conformance_test(Applications applications/pyopencl applications/tools/clinfo ap
 conformance_test(OpenCL12 --cl-version 1.2 smoke applications/tools/clinfo)
 
 taiga_python_test(Conformance.Runner runner_test.py)
+taiga_python_test(Conformance.Faults faults/score.py)

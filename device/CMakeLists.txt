@@ -17,6 +17,13 @@ taiga_interpreter(avx512 16 x86-64-v4 -mprefer-vector-width=512)
 set_target_properties(taiga_interpreter_baseline taiga_interpreter_avx512 PROPERTIES
   EXPORT_COMPILE_COMMANDS OFF)
 
+taiga_library(taiga_check USES taiga_device nlohmann_json::nlohmann_json SOURCES
+  check/accesses.cpp check/checker.cpp check/definedness.cpp check/findings.cpp check/reporter.cpp
+  check/session.cpp check/suppressions.cpp)
+# Optimising the JSON library would take longer than building the rest of the checker.
+set_source_files_properties(check/findings.cpp PROPERTIES COMPILE_OPTIONS -O0)
+taiga_python_test(Check.Options check/options_test.py)
+
 add_subdirectory(jit)
 
 taiga_tests(device_tests USES taiga_device SOURCES

@@ -2,6 +2,7 @@
 
 #include "device/dispatch.h"
 #include "device/lower.h"
+#include "device/observer.h"
 #include "device/plan_builder.h"
 #include "device/timing/parameters.h"
 #include "device/timing/simulate.h"
@@ -246,7 +247,8 @@ MaybeError Device::run(Executable& executable, const Launch& launch) {
   const auto run = [&](const Launch& part) {
     return process.dispatcher.run(executable.kernel, variant, part);
   };
-  if (!state_->is_timed) return run(launch);
+  if (launch.observer != nullptr) launch.observer->begin(variant->plan);
+  if (!state_->is_timed || launch.observer != nullptr) return run(launch);
 
   auto profile = timing::simulate({state_->chip, executable.kernel, executable.code, variant->plan,
                                    launch, state_->timing_sample, run});

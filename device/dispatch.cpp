@@ -1,6 +1,7 @@
 #include "device/dispatch.h"
 
 #include "device/float_mode.h"
+#include "device/observer.h"
 
 #include <algorithm>
 #include <cstring>
@@ -133,6 +134,8 @@ private:
     const std::uint64_t spent = turn_ - std::exchange(waiting.wave->fuel, turn_);
     waiting.spent += spent;
     if (d_.options_.instruction_budget != 0 && waiting.spent > d_.options_.instruction_budget)
+      d_.over_budget_ = waiting.wave->steps + waiting.wave->next;
+    if (d_.launch_->observer != nullptr && d_.launch_->observer->stops_launch())
       d_.over_budget_ = waiting.wave->steps + waiting.wave->next;
     if (interpreting_) unreported_steps_ += steps_per_instruction * spent;
     report_work();

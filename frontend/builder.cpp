@@ -102,7 +102,15 @@ il::Register Builder::array_element(std::uint32_t array, Word index) {
 }
 
 Words Builder::read_array(std::uint32_t array, Word index, unsigned lane, unsigned count) {
-  il::Source element{array_element(array, index)};
+  return read_element(array_element(array, index), lane, count);
+}
+
+Word Builder::read_global_buffer() {
+  return read_element({RegisterKind::global, 0, std::nullopt, 0}, 0, 1)[0];
+}
+
+Words Builder::read_element(const il::Register& from, unsigned lane, unsigned count) {
+  il::Source element{from};
   for (unsigned i = 0; i < 4; ++i)
     element.swizzle[i] = il::Selector(lane + std::min(i, count - 1));
   Words result = wide_op(Opcode::mov, count, {}, {});
@@ -111,7 +119,14 @@ Words Builder::read_array(std::uint32_t array, Word index, unsigned lane, unsign
 }
 
 void Builder::write_array(std::uint32_t array, Word index, unsigned lane, const Words& values) {
-  const il::Register element = array_element(array, index);
+  write_element(array_element(array, index), lane, values);
+}
+
+void Builder::write_global_buffer(std::uint32_t element, const Words& values) {
+  write_element({RegisterKind::global, 0, std::nullopt, element}, 0, values);
+}
+
+void Builder::write_element(const il::Register& element, unsigned lane, const Words& values) {
   const il::Source value = source(values, lane);
   il::Instruction& instruction = append(Opcode::mov, {}, {});
   instruction.destination = destination(element, lane, values.size());

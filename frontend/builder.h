@@ -48,6 +48,10 @@ public:
   Words read_array(std::uint32_t array, Word index, unsigned lane, unsigned count);
   void write_array(std::uint32_t array, Word index, unsigned lane, const Words& values);
 
+  /// Of g[0].x and g[element].
+  Word read_global_buffer();
+  void write_global_buffer(std::uint32_t element, const Words& values);
+
   /// Repeating a declaration has no effect.
   void declare(il::Opcode opcode, const il::Controls& controls,
                std::vector<std::uint32_t> numbers = {});
@@ -61,6 +65,8 @@ public:
 private:
   Word declared(Word word);
   il::Source source(const Words& words, unsigned first_lane = 0);
+  Words read_element(const il::Register& from, unsigned lane, unsigned count);
+  void write_element(const il::Register& element, unsigned lane, const Words& values);
   il::Register array_element(std::uint32_t array, Word index);
   il::Instruction& append(il::Opcode opcode, const il::Controls& controls,
                           std::span<const Words> operands);

@@ -1,4 +1,5 @@
 #include "frontend/emitter.h"
+#include "support/probes.h"
 
 #include <fmt/core.h>
 
@@ -9,7 +10,6 @@ using il::Opcode;
 using il::RegisterKind;
 
 constexpr unsigned max_samplers = 16;
-constexpr unsigned local_fence = 1, global_fence = 2; ///< CLK_*_MEM_FENCE.
 
 constexpr std::pair<std::string_view, RegisterKind> id_registers[] = {
     {"local_id", RegisterKind::id_in_group},
@@ -56,6 +56,8 @@ Scalars Emitter::emit_call(const llvm::CallInst& call) {
   if (name == "cb0") return consecutive(constant_word(0, 16 * words(call.getOperand(0))[0].number));
   if (name == "cb1") return consecutive(constant_word(1, words(call.getOperand(0))[0].number));
   if (name == "pin") return {};
+  if (name == "undefined" && metadata_.has_probes) return {from_word(il_.read_global_buffer())};
+  if (name == "probe" && metadata_.has_probes) return probe(call);
   if (name == "barrier" || name == "fence") return fence(call, name == "barrier");
   if (name.starts_with("image_")) return image_call(call, name);
 
@@ -68,6 +70,19 @@ Scalars Emitter::emit_call(const llvm::CallInst& call) {
   for (const llvm::Value* argument : call.args())
     operands.push_back(words(argument));
   return from_words(il_.wide_op(opcode, lanes, operands, ieee_controls(opcode)), call.getType());
+}
+
+/// The fences keep the probe between the accesses before it and those that it announces.
+Scalars Emitter::probe(const llvm::CallInst& call) {
+  Words operands;
+  for (const llvm::Value* argument : llvm::drop_begin(call.args()))
+    llvm::append_range(operands, words(argument));
+  il::Controls order;
+  order.flags = il::Controls::fence_lds;
+  il_.statement(Opcode::fence, {}, order);
+  il_.write_global_buffer(words(call.getOperand(0))[0].number, operands);
+  il_.statement(Opcode::fence, {}, order);
+  return {};
 }
 
 Scalars Emitter::fence(const llvm::CallInst& call, bool waits) {

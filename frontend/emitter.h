@@ -96,6 +96,7 @@ private:
 
   // emit_calls.cpp: the functions of builtins/il.h.
   Scalars emit_call(const llvm::CallInst& call);
+  Scalars probe(const llvm::CallInst& call);
   Scalars fence(const llvm::CallInst& call, bool waits);
   Scalars image_call(const llvm::CallInst& call, std::string_view name);
   std::uint32_t sampler_number(const llvm::Value* sampler);

@@ -19,10 +19,12 @@ struct Pass {
 
 constexpr Pass pipeline[] = {
     {"find-kernels", find_kernels},
+    {"mark-variables", mark_variables},
     {"promote-variables", promote_variables},
     {"link-builtins", link_builtins},
     {"inline-calls", inline_calls},
     {"bind-launch", bind_launch},
+    {"probe-accesses", probe_accesses},
     {"lower-printf", lower_printf},
     {"pin-lock-loops", pin_lock_loops},
     {"optimize", optimize},

@@ -27,6 +27,7 @@ struct Options {
   bool optimize = true;
   bool exact_division = false;
   std::string print_after; ///< The pass whose result goes into the log.
+  bool check = false;      ///< Adds probes for the checker.
 };
 
 /// What a compilation leaves beside its result, whether or not it succeeds.

@@ -27,6 +27,7 @@
 #include <llvm/Transforms/Utils/FixIrreducible.h>
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LowerSwitch.h>
+#include <llvm/Transforms/Utils/Mem2Reg.h>
 
 namespace taiga::frontend {
 namespace {
@@ -160,7 +161,10 @@ LICMPass hoist() { return {LICMOptions()}; }
 
 } // namespace
 
-MaybeError promote_variables(Unit& unit) { return run(sequence(promote()), unit.module); }
+MaybeError promote_variables(Unit& unit) {
+  // SROA drops accesses that are out of bounds, and splits copies of structs.
+  return run(unit.options.check ? sequence(PromotePass()) : sequence(promote()), unit.module);
+}
 
 MaybeError optimize(Unit& unit) {
   // Even unoptimised, the library's tests of samplers and dimensions must fold.

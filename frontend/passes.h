@@ -41,6 +41,10 @@ std::unique_ptr<llvm::Module> parse(const Source& source, const Options& options
 /// Lists the kernels with their arguments, and makes all else internal.
 MaybeError find_kernels(Unit& unit);
 
+/// For the checker: fills variables with bits that it knows to be undefined, and puts probes before
+/// async copies while they are still calls.
+MaybeError mark_variables(Unit& unit);
+
 /// Moves variables into SSA values while functions are still small.
 MaybeError promote_variables(Unit& unit);
 
@@ -54,6 +58,10 @@ MaybeError inline_calls(Unit& unit);
 /// Tells the optimiser what the launch guarantees: bounds of ids, a required group size, the bits
 /// of samplers. Gives each work-item its own copy of struct arguments.
 MaybeError bind_launch(Unit& unit);
+
+/// For the checker: says before each access which object it means and where in it. This comes
+/// before any pass that could remove or reshape a faulty access.
+MaybeError probe_accesses(Unit& unit);
 
 /// Turns printf into a record in the printf buffer, and its format into metadata.
 MaybeError lower_printf(Unit& unit);

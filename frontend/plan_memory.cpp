@@ -47,7 +47,8 @@ public:
       survey(instruction);
     if (auto error = place_globals(target)) return *error;
     if (auto error = place_private_variables()) return *error;
-    find_cached_loads();
+    // The checker needs loads to stay behind their probes.
+    if (!metadata_.has_probes) find_cached_loads();
     return std::move(plan_);
   }
 
@@ -102,6 +103,9 @@ private:
       std::uint64_t& end = points_into(global, local_space) ? local_bytes : constant_bytes;
       end = alignTo(end, alignment(global));
       plan_.offsets[global] = end;
+      for (il::Variable& variable : metadata_.variables)
+        if (variable.space == "local" && variable.name == global->getName())
+          variable.lds_offset = end;
       end += layout_.getTypeAllocSize(global->getValueType());
     }
     if (local_bytes > target.lds_bytes) return too_much("__local", local_bytes, target.lds_bytes);

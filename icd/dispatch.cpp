@@ -1,5 +1,6 @@
 #include "icd/dispatch.h"
 
+#include "icd/checking.h"
 #include "icd/image.h"
 #include "icd/platform.h"
 #include "icd/printf.h"
@@ -50,7 +51,7 @@ void bind_arguments(device::Launch& launch, const KernelCode& code, const BoundA
 }
 
 /// Groups take turns at one block of private memory, whose base moves down with each batch.
-MaybeError run_in_batches(const KernelCode& code, device::Launch& launch, Cb0& cb0) {
+MaybeError run_in_batches(const KernelCode& code, device::Launch& launch, Cb0& cb0, auto run) {
   const auto volume = [](const Grid::Size& size) {
     return std::uint64_t{size[0]} * size[1] * size[2];
   };
@@ -62,14 +63,16 @@ MaybeError run_in_batches(const KernelCode& code, device::Launch& launch, Cb0& c
   const auto block = Allocation::create(batch * group_bytes);
   if (!block) return Error{"no room for private memory: " + block.error().message};
 
-  for (std::uint64_t first = 0; first < groups; first += batch) {
-    launch.first_group = first;
-    launch.group_limit = first + batch;
-    const auto base = static_cast<std::uint32_t>(block->address() - first * group_bytes);
-    set_element(cb0, il::cb0::private_memory, {base, stride, 0});
-    if (auto error = card().run(*code.executable, launch)) return error;
-  }
-  return {};
+  return run(block->address(), batch * group_bytes, [&]() -> MaybeError {
+    for (std::uint64_t first = 0; first < groups; first += batch) {
+      launch.first_group = first;
+      launch.group_limit = first + batch;
+      const auto base = static_cast<std::uint32_t>(block->address() - first * group_bytes);
+      set_element(cb0, il::cb0::private_memory, {base, stride, 0});
+      if (auto error = card().run(*code.executable, launch)) return error;
+    }
+    return {};
+  });
 }
 
 void print_records(const KernelCode& code, const Allocation& buffer) {
@@ -119,9 +122,19 @@ MaybeError dispatch(const KernelCode& code, const BoundArguments& arguments, con
   launch.constant_buffers[0] = cb0;
   launch.constant_buffers[1] = arguments.cb1;
 
+  const auto run = [&](device::Address private_base, std::uint32_t private_bytes,
+                       const auto& work) {
+    device::check::Session* session = device::check::Session::current();
+    if (session == nullptr) return work();
+    device::check::Subject subject = describe_launch(code, arguments, grid);
+    subject.add_internal("private memory", private_base, private_bytes);
+    if (printf_buffer.address() != 0)
+      subject.add_internal("the printf buffer", printf_buffer.address(), limits::printf_bytes);
+    return session->watch(std::move(subject), launch, work);
+  };
   const MaybeError error = code.metadata.emulated_private_bytes != 0
-                               ? run_in_batches(code, launch, cb0)
-                               : card().run(*code.executable, launch);
+                               ? run_in_batches(code, launch, cb0, run)
+                               : run(0, 0, [&] { return card().run(*code.executable, launch); });
   if (printf_buffer.address() != 0) print_records(code, printf_buffer);
   return error;
 }

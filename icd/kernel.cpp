@@ -232,9 +232,11 @@ cl_int Kernel::bind(BoundArguments& bound) const {
   bound.memory.resize(settings_.size());
   for (cl_uint i = 0; i < settings_.size(); ++i) {
     if (!settings_[i].is_set) return fail(CL_INVALID_KERNEL_ARGS, "{} is not set", describe(i));
+    if (platform().settings.check) bound.local_bytes.push_back(settings_[i].local_bytes);
     if (settings_[i].memory == nullptr) continue;
     if (check_memory(i, settings_[i].memory) != CL_SUCCESS) return CL_INVALID_KERNEL_ARGS;
     bound.memory[i] = static_cast<MemoryObject*>(settings_[i].memory);
+    if (platform().settings.check) bound.memory[i]->list_mappings(bound.mapped);
     write_memory_argument(*bound.memory[i], &bound.cb1[code->metadata.arguments[i].offset / 4]);
   }
 

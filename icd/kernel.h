@@ -11,6 +11,9 @@ struct BoundArguments {
   std::vector<std::uint32_t> cb1;
   std::vector<Ref<MemoryObject>> memory; ///< For each argument; empty for all but memory objects.
   std::uint32_t lds_bytes = 0;
+  // Under --check alone.
+  std::vector<std::uint32_t> local_bytes; ///< For each argument.
+  std::vector<device::check::MappedRange> mapped;
 };
 
 class Kernel final : public Object, public _cl_kernel {

@@ -64,7 +64,9 @@ std::uint32_t bytes_in_cb1(const il::Argument& argument) {
   return argument.kind == read_image || argument.kind == write_image ? 20 : 4;
 }
 
-Result<std::shared_ptr<const KernelCode>> KernelCode::load(const isa::Kernel& kernel) {
+Result<std::shared_ptr<const KernelCode>> KernelCode::load(const isa::Program& program,
+                                                           std::size_t index) {
+  const isa::Kernel& kernel = program.kernels[index];
   if (kernel.metadata.empty()) return Error{"it has no description of its arguments"};
   auto metadata = il::parse_metadata(kernel.metadata);
   if (!metadata) return metadata.error();
@@ -75,6 +77,10 @@ Result<std::shared_ptr<const KernelCode>> KernelCode::load(const isa::Kernel& ke
   auto code = std::make_shared<KernelCode>(
       KernelCode{kernel.name, kernel.abi, std::move(*metadata), *executable});
   if (auto error = upload_constants(*code)) return *error;
+  if (platform().settings.check) {
+    code->program = std::make_shared<isa::Program>(program);
+    code->index = index;
+  }
   code->lds_bytes = std::max(kernel.lds_bytes, code->metadata.local_bytes);
   code->private_bytes = std::max(kernel.scratch_elements * 16, code->metadata.private_bytes) +
                         code->metadata.emulated_private_bytes;

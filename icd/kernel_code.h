@@ -9,7 +9,8 @@ namespace taiga::icd {
 /// A kernel as it is loaded on the card. The kernel objects made from one build share it.
 struct KernelCode {
   /// Refuses a kernel whose metadata would take the runtime outside its own tables.
-  static Result<std::shared_ptr<const KernelCode>> load(const isa::Kernel& kernel);
+  static Result<std::shared_ptr<const KernelCode>> load(const isa::Program& program,
+                                                        std::size_t index);
 
   std::string name;
   isa::Abi abi = isa::Abi::taiga;
@@ -19,6 +20,9 @@ struct KernelCode {
   std::uint32_t lds_bytes = 0;
   std::uint32_t private_bytes = 0;
   std::size_t argument_dwords = 0; ///< The size of cb1.
+  /// Under --check: the program, for its source text, and this kernel's place in it.
+  std::shared_ptr<const isa::Program> program;
+  std::size_t index = 0;
 };
 
 /// How many bytes of cb1 an argument fills.

@@ -1,5 +1,6 @@
 #include "icd/memory.h"
 
+#include "icd/checking.h"
 #include "icd/entry.h"
 #include "icd/platform.h"
 
@@ -27,6 +28,7 @@ Created<cl_mem> create_buffer(Context& context, cl_mem_flags flags, std::size_t 
                                          flags == 0 ? CL_MEM_READ_WRITE : flags, size);
   TAIGA_TRY(buffer->allocate(host_pointer));
   if (host_pointer != nullptr) std::memcpy(buffer->data(), host_pointer, size);
+  if (host_pointer == nullptr) set_unwritten(buffer->address(), size, true);
   return publish(buffer);
 }
 
@@ -76,7 +78,8 @@ cl_int set_destructor(MemoryObject& memory, MemoryObject::Destructor function, v
 } // namespace
 
 MemoryObject::~MemoryObject() {
-  for (const auto& [function, user_data] : destructors_) function(this, user_data);
+  for (const auto& [function, user_data] : destructors_)
+    function(this, user_data);
 }
 
 cl_int MemoryObject::allocate(void* application_memory) {
@@ -98,6 +101,15 @@ void MemoryObject::share(MemoryObject& owner, std::size_t start) {
 void MemoryObject::add_destructor(Destructor function, void* user_data) {
   const std::lock_guard lock(mutex_);
   destructors_.emplace(destructors_.begin(), function, user_data); // The newest runs first.
+}
+
+void MemoryObject::list_mappings(std::vector<device::check::MappedRange>& ranges) const {
+  if (parent) parent->list_mappings(ranges);
+  if (image) return;
+  const std::lock_guard lock(mutex_);
+  for (const Mapping& mapping : mappings_)
+    ranges.push_back({device::Address(address() + (mapping.device.start - data())),
+                      std::uint32_t(mapping.extent[0]), mapping.writes});
 }
 
 void MemoryObject::add_mapping(const Mapping& mapping) {

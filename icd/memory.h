@@ -1,5 +1,6 @@
 #pragma once
 
+#include "device/check/subject.h"
 #include "icd/allocation.h"
 #include "icd/box.h"
 #include "icd/context.h"
@@ -52,6 +53,8 @@ public:
   void add_mapping(const Mapping& mapping);
   std::optional<Mapping> take_mapping(const void* pointer);
   std::size_t mapping_count() const;
+  /// Adds what is mapped of a buffer and its parent.
+  void list_mappings(std::vector<device::check::MappedRange>& ranges) const;
 
   const Ref<Context> context;
   const cl_mem_object_type type;

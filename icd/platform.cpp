@@ -1,6 +1,7 @@
 #include "icd/platform.h"
 
 #include "device/device.h"
+#include "icd/checking.h"
 #include "icd/entry.h"
 #include "profiler/profiler.h"
 
@@ -23,7 +24,7 @@ MaybeError configure(Platform& platform) {
           fmt::format("device memory must be {} to {} MiB, not {}", least_mib, most_mib, mib)};
     platform.chip.memory_bytes = mib << 20;
   }
-  return {};
+  return device::check::Session::start(*settings);
 }
 
 std::atomic<bool> reports_at_exit = false;
@@ -34,7 +35,7 @@ Platform* make_platform() {
   // Whoever set the variable wants to hear why it has no effect.
   if (error) print_diagnostic(error->message);
   platform->is_usable = !error;
-  reports_at_exit = platform->settings.report_leaks;
+  reports_at_exit = platform->settings.report_leaks || platform->settings.check;
   return platform;
 }
 

@@ -264,7 +264,7 @@ cl_int Program::attach_kernel(std::string_view name, std::shared_ptr<const Kerne
                 nearest_spelling(name, names));
   loaded_.resize(names.size());
   if (!loaded_[index]) {
-    auto loaded = KernelCode::load(binary_->kernels[index]);
+    auto loaded = KernelCode::load(*binary_, index);
     if (!loaded)
       return fail(CL_INVALID_PROGRAM_EXECUTABLE, "kernel '{}' cannot be loaded: {}", name,
                   loaded.error().message);

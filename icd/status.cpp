@@ -1,5 +1,6 @@
 #include "icd/status.h"
 
+#include "icd/checking.h"
 #include "icd/platform.h"
 
 #include <cstdio>
@@ -84,9 +85,10 @@ CallScope::~CallScope() {
 }
 
 cl_int report_failure(cl_int code, fmt::string_view reason, fmt::format_args arguments) {
-  if (platform().settings.explain_errors)
-    print_diagnostic(fmt::format("{} failed with {}: {}", current_call, error_name(code),
-                                 fmt::vformat(reason, arguments)));
+  if (platform().settings.explain_errors || platform().settings.check)
+    report_host_mistake(device::check::Kind::api_error,
+                        fmt::format("{} failed with {}: {}", current_call, error_name(code),
+                                    fmt::vformat(reason, arguments)));
   return code;
 }
 

@@ -1,4 +1,5 @@
 #include "device/device.h"
+#include "icd/checking.h"
 #include "icd/image.h"
 #include "icd/platform.h"
 #include "icd/queue.h"
@@ -108,6 +109,7 @@ cl_int enqueue_copy(Queue& queue, cl_command_type type, const Place& to, const P
     return fail(CL_MEM_COPY_OVERLAP, "the source and the destination overlap");
   const auto work = [to, from, extent] {
     copy_box(to.box, from.box, extent);
+    if (to.owner) note_written(to.box, extent, from.owner ? &from.box : nullptr);
     using enum device::Device::Transfer;
     card().spend_on(!from.owner ? upload
                     : !to.owner ? download
@@ -232,6 +234,7 @@ cl_int enqueue_fill(Queue& queue, cl_command_type type, const Place& place, cons
                     std::vector<std::byte> pattern, const EventLinks& links) {
   return queue.enqueue(type, links, [place, extent, pattern = std::move(pattern)] {
     fill_box(place.box, extent, pattern);
+    note_written(place.box, extent);
     return MaybeError{};
   });
 }
@@ -317,6 +320,7 @@ cl_int unmap(Queue& queue, MemoryObject& memory, void* pointer, EventLinks links
   if (!mapping) return fail(CL_INVALID_VALUE, "{} is not where this object is mapped", pointer);
   const auto store = [m = *mapping, owner = Ref(&memory)] {
     if (m.writes && m.host.start != m.device.start) copy_box(m.device, m.host, m.extent);
+    if (m.writes) note_written(m.device, m.extent);
     return MaybeError{};
   };
   const cl_int status = queue.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, links, store);

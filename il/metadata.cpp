@@ -75,6 +75,10 @@ public:
       read_data();
     else if (tag == "datareloc")
       metadata_.data_relocations.push_back(number(1));
+    else if (tag == "probes")
+      metadata_.has_probes = number(1) == 1;
+    else if (tag == "variable")
+      metadata_.variables.push_back({text(1), text(2), number(3), number(4)});
     return valid_;
   }
 
@@ -228,6 +232,10 @@ std::string print_metadata(const Metadata& metadata) {
   }
   for (const std::uint32_t offset : metadata.data_relocations)
     text += fmt::format(";datareloc:{}\n", offset);
+  if (metadata.has_probes) text += ";probes:1\n";
+  for (const Variable& variable : metadata.variables)
+    text += fmt::format(";variable:{}:{}:{}:{}\n", escape(variable.name), escape(variable.space),
+                        variable.bytes, variable.lds_offset);
   return text + fmt::format(";ARGEND:{}\n", name);
 }
 

@@ -88,6 +88,18 @@ struct PrintfFormat {
   bool operator==(const PrintfFormat&) const = default;
 };
 
+/// A variable that probes name. See support/probes.h.
+struct Variable {
+  static constexpr std::uint32_t nowhere = UINT32_MAX;
+
+  std::string name;  ///< Of a private one, the number of its line.
+  std::string space; ///< "private", "local" or "constant".
+  std::uint32_t bytes = 0;
+  std::uint32_t lds_offset = nowhere;
+
+  bool operator==(const Variable&) const = default;
+};
+
 struct Metadata {
   std::string name;
   std::vector<Argument> arguments;
@@ -100,6 +112,8 @@ struct Metadata {
   std::vector<PrintfFormat> printf_formats;
   std::string data; ///< Program-scope constants, which the runtime puts into device memory.
   std::vector<std::uint32_t> data_relocations; ///< Offsets of dwords that get its address added.
+  bool has_probes = false;                     ///< Whether it was built for the checker.
+  std::vector<Variable> variables;
 
   bool operator==(const Metadata&) const = default;
 };

@@ -1,5 +1,6 @@
 #include "cal/module.h"
 #include "cli/exec/job.h"
+#include "device/check/session.h"
 #include "profiler/profiler.h"
 #include "support/text.h"
 
@@ -180,6 +181,7 @@ private:
 } // namespace
 
 MaybeError run_il(Job& job) {
+  if (auto error = device::check::Session::start(job.settings)) return error;
   const auto card = profiler::create_device(job.chip, job.settings);
   if (!card) return card.error();
   auto module = cal::Module::load(**card, job.program);

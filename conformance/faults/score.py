@@ -1,0 +1,86 @@
+#!/usr/bin/python3
+"""Scores a checker on the corpus. For Taiga, the exit status is 1 unless the score is perfect."""
+
+import argparse
+import json
+import os
+import re
+import subprocess
+import sys
+import tempfile
+from collections import Counter, defaultdict
+from pathlib import Path
+
+import corpus
+
+HOST = [sys.executable, corpus.__file__]
+BUILD = Path(os.environ.get("TAIGA_BUILD_DIR", Path(__file__).resolve().parents[2] / "build"))
+
+# For each kernel with a report: whether one of its reports is the right one.
+Verdicts = dict[str, bool]
+
+
+def ask_taiga(kernels: list[corpus.Kernel]) -> Verdicts:
+    """A right report has the case's kind, and the marked line as one of its accesses."""
+    with tempfile.TemporaryDirectory() as folder:
+        report = Path(folder) / "report.json"
+        options = ["--check", "--no-cache", "--check-max-findings=0", f"--check-json={report}"]
+        subprocess.run(
+            [BUILD / "bin/taiga", "run", *options, f"--check-log={folder}/log", "--", *HOST],
+            env={**os.environ, "PYOPENCL_NO_CACHE": "1"},
+            check=True,
+        )
+        found = defaultdict(set)
+        for finding in json.loads(report.read_text())["findings"]:
+            for place in finding.get("places", []):
+                if "global_id" in place:
+                    found[finding["kernel"]].add((finding["kind"], place["line"]))
+    return {
+        k.name: (k.kind, corpus.marked_line(k, kernels)) in found[k.name]
+        for k in kernels
+        if k.name in found
+    }
+
+
+def ask_oclgrind(kernels: list[corpus.Kernel], options: str) -> Verdicts:
+    """A right report is of any kind, and names the marked line."""
+    verdicts = {}
+    for kernel in kernels:
+        command = ["oclgrind", "--data-races", "--uninitialized", "--build-options", options]
+        log = subprocess.run(
+            ["timeout", "5", *command, *HOST, kernel.name],
+            env={**os.environ, "PYOPENCL_NO_CACHE": "1"},
+            capture_output=True,
+            text=True,
+            errors="replace",
+        ).stderr
+        if f"Kernel: {kernel.name}" in log:
+            lines = {int(line) for line in re.findall(r"At line (\d+)", log)}
+            verdicts[kernel.name] = corpus.marked_line(kernel, [kernel]) in lines
+    return verdicts
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("checker", choices=["taiga", "oclgrind"], nargs="?", default="taiga")
+    parser.add_argument("--build-options", default="", help="for Oclgrind")
+    arguments = parser.parse_args()
+    kernels = corpus.kernels()
+    is_taiga = arguments.checker == "taiga"
+    verdicts = ask_taiga(kernels) if is_taiga else ask_oclgrind(kernels, arguments.build_options)
+
+    faulty = [kernel for kernel in kernels if kernel.kind]
+    missed = [kernel for kernel in faulty if not verdicts.get(kernel.name)]
+    alarms = [kernel.name for kernel in kernels if not kernel.kind and kernel.name in verdicts]
+    misses = Counter(kernel.kind for kernel in missed)
+    for kind, count in Counter(kernel.kind for kernel in faulty).items():
+        print(f"{kind:20} {count - misses[kind]} of {count}")
+    print(f"{'all':20} {len(faulty) - len(missed)} of {len(faulty)}")
+    print("not reported:", *(kernel.name for kernel in missed if kernel.name not in verdicts))
+    print("reported otherwise:", *(kernel.name for kernel in missed if kernel.name in verdicts))
+    print("false alarms:", *alarms)
+    return int(is_taiga and bool(missed or alarms))
+
+
+if __name__ == "__main__":
+    sys.exit(main())
