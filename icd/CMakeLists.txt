@@ -1,8 +1,9 @@
 # The dispatch table must have the newest layout, whatever version the platform reports.
 taiga_library(taiga_runtime
-  SOURCES allocation.cpp box.cpp checking.cpp context.cpp device.cpp dispatch.cpp entry.cpp event.cpp
-    image.cpp image_format.cpp kernel.cpp kernel_code.cpp launch.cpp memory.cpp object.cpp platform.cpp
-    printf.cpp program.cpp queue.cpp sampler.cpp scheduler.cpp status.cpp transfer.cpp
+  SOURCES allocation.cpp box.cpp checking.cpp context.cpp device.cpp dispatch.cpp entry.cpp
+    event.cpp image.cpp image_format.cpp kernel.cpp kernel_code.cpp launch.cpp memory.cpp
+    object.cpp platform.cpp printf.cpp program.cpp queue.cpp sampler.cpp scheduler.cpp status.cpp
+    transfer.cpp
   USES taiga_check taiga_compiler taiga_device taiga_il taiga_isa taiga_profiler Threads::Threads)
 target_compile_definitions(taiga_runtime
   PUBLIC CL_TARGET_OPENCL_VERSION=300

@@ -43,21 +43,25 @@ def ask_taiga(kernels: list[corpus.Kernel]) -> Verdicts:
 
 
 def ask_oclgrind(kernels: list[corpus.Kernel], options: str) -> Verdicts:
-    """A right report is of any kind, and names the marked line."""
-    verdicts = {}
-    for kernel in kernels:
-        command = ["oclgrind", "--data-races", "--uninitialized", "--build-options", options]
-        log = subprocess.run(
-            ["timeout", "5", *command, *HOST, kernel.name],
-            env={**os.environ, "PYOPENCL_NO_CACHE": "1"},
-            capture_output=True,
-            text=True,
-            errors="replace",
-        ).stderr
-        if f"Kernel: {kernel.name}" in log:
-            lines = {int(line) for line in re.findall(r"At line (\d+)", log)}
-            verdicts[kernel.name] = corpus.marked_line(kernel, [kernel]) in lines
-    return verdicts
+    """A right report is of any kind and names the marked line. Crashes and hangs are isolated."""
+    checks = ["--data-races", "--uninitialized", "--max-errors", "10000000"]
+    process = subprocess.run(
+        ["timeout", str(5 + len(kernels) // 4), "oclgrind", *checks, "--build-options", options]
+        + [*HOST, *(kernel.name for kernel in kernels)],
+        env={**os.environ, "PYOPENCL_NO_CACHE": "1"},
+        capture_output=True,
+        text=True,
+        errors="replace",
+    )
+    if process.returncode != 0:
+        if half := len(kernels) // 2:
+            return ask_oclgrind(kernels[:half], options) | ask_oclgrind(kernels[half:], options)
+        print(f"{kernels[0].name} ended with status {process.returncode}")
+    lines: dict[str, set[int]] = defaultdict(set)
+    for report in process.stderr.split("Kernel: ")[1:]:
+        lines[report.split()[0]].update(map(int, re.findall(r"At line (\d+)", report)))
+    reported = [kernel for kernel in kernels if kernel.name in lines]
+    return {k.name: corpus.marked_line(k, kernels) in lines[k.name] for k in reported}
 
 
 def main() -> int:

@@ -123,8 +123,9 @@ void Checker::access() {
   // Samplers give a meaning to any position, and images are not tracked as unwritten.
   const bool is_texture = plan_->shapes[step.access.space].kind >= SurfaceKind::texture_1d;
   if (step.kind == StepKind::store || lanes != wave_->active) ++changes_;
-  if (space.kind != Space::shared_registers && (!is_texture || step.kind != StepKind::load))
-    access_shared(lanes);
+  const bool is_followed = space.kind != Space::shared_registers && space.kind != Space::gds;
+  if (step.kind == StepKind::atomic && !is_followed) ++changes_;
+  if (is_followed && (!is_texture || step.kind != StepKind::load)) access_shared(lanes);
 }
 
 void Checker::access_private() {

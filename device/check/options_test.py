@@ -92,7 +92,8 @@ class Options(unittest.TestCase):
         self.assertEqual(result["locations"][0]["physicalLocation"]["region"]["startLine"], 3)
 
     def test_suppressions(self):
-        for entry, left in {"uninit*": 1, "* k k.cl:3": 1, "* k 3": 1, "* j": 2, "* * 30": 2}.items():
+        entries = {"uninit*": 1, "* k k.cl:3": 1, "* k 3": 1, "* j": 2, "* * 30": 2}
+        for entry, left in entries.items():
             (self.folder / "s").write_bytes(f"\ufeffversion 1\r\n{entry} # why\r\n".encode())
             self.assertEqual(len(self.errors(EXEC + "--check-suppressions s")), left, entry)
         for text, why in {"leak": "s:1: a file", "version 1\nrace": "s:2: 'race' is not"}.items():
