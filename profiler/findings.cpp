@@ -342,7 +342,7 @@ private:
     const auto& row = *std::ranges::max_element(
         analysis_.instructions, {}, [](const Instruction& each) { return each.busy.cycles(); });
     add("low-occupancy", {}, row, lost,
-        is_small ? fmt::format("The launch has {} groups and the chip holds {}, so there is too "
+        is_small ? fmt::format("The launch fills {} of the chip's {} places for groups: too "
                                "little work to hide latency.",
                                groups, occupancy.groups_per_chip)
                  : fmt::format("Only {} wavefronts fit a compute unit (limit: {}), too few to hide "

@@ -130,6 +130,15 @@ class Reports(Case):
         line = re.search(r"taiga exec sampling.il (.*)", path.read_text())[1]
         self.assertEqual(self.profile(f"{path} {line}")["launch"], 1)
 
+    def test_batches_that_share_private_memory_are_one_launch(self):
+        self.write("k.cl", """kernel void k(global int* p) {
+          volatile char t[4000];
+          t[p[0]] = 1;
+          p[get_global_id(0) + 1] = t[3];
+        }""")
+        launch = self.profile("k.cl --global 16384 --local 64 p=int[16385]")
+        self.assertEqual(launch["counters"]["Wavefronts"], 256)
+
     def test_filters_and_which_launches_keep_their_lines(self):
         self.write("host.py", HOST)
         run = "run --profile out {} -- /usr/bin/python3 host.py"
@@ -138,7 +147,8 @@ class Reports(Case):
         detailed = [each["launch"] for each in self.launches() if "source_lines" in each]
         self.assertEqual(detailed, [1, 5, 7, 9, 13])
         for wrong in "0", "3-2", "x", "1--", "-4":
-            self.assertIn(f"not '{wrong}'", self.taiga(run.format(f"--profile-launches={wrong}"), 2))
+            printed = self.taiga(run.format(f"--profile-launches={wrong}"), 2)
+            self.assertIn(f"not '{wrong}'", printed)
         self.assertIn("cannot write a profile", self.taiga("run --profile k.cl/out -- true", 2))
 
 

@@ -30,7 +30,7 @@ function pressable(node, action) {
 function timeSection(launch) {
   const names = {alu: "ALU issue", lds: "LDS conflicts", fetch: "Fetch units", memory: "Memory channels"};
   const rows = Object.entries(launch.busy_cycles).map(([unit, cycles]) =>
-    row(names[unit], meter(cycles / launch.cycles, `${number(100 * cycles / launch.cycles)}%`, "wide")));
+    row(names[unit], meter(cycles / launch.cycles, `${number(100 * Math.min(cycles / launch.cycles, 1))}%`, "wide")));
   return [el("h2", {}, "Busy, as a share of the launch"), el("table", {}, rows)];
 }
 
