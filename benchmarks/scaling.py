@@ -21,15 +21,12 @@ KERNEL = """kernel void k(global uint* out, global const uint* in, int m) {{
 
 
 def cost(command: list[str | Path]) -> tuple[float, float]:
-    """Processor seconds and peak resident bytes, of the best of three runs."""
-    costs = []
-    for _ in range(3):
-        process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-        _, status, usage = os.wait4(process.pid, 0)
-        if status != 0:
-            raise subprocess.CalledProcessError(status, command)
-        costs.append((usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024.0))
-    return min(costs)
+    """Processor seconds and peak resident bytes."""
+    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    if status != 0:
+        raise subprocess.CalledProcessError(status, command)
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024.0
 
 
 def write_kernel(folder: Path, statement: str, count: int) -> Path:
