@@ -201,22 +201,27 @@ private:
                            nearest_spelling(name, names)));
 }
 
+/// Names hold underscores as suffixes do, so the longest known one wins.
+const Names::value_type* find_opcode(std::string_view word) {
+  constexpr std::size_t longest_name = 32;
+  for (std::size_t length = std::min(word.size(), longest_name); length > 0; --length) {
+    if (length < word.size() && word[length] != '_') continue;
+    const auto found = opcode_names().find(word.substr(0, length));
+    if (found != opcode_names().end()) return &*found;
+  }
+  return nullptr;
+}
+
 } // namespace
 
+bool is_opcode_word(std::string_view word) { return find_opcode(word) != nullptr; }
+
 void read_opcode(Scanner& scanner, Instruction& instruction) {
-  constexpr std::size_t longest_name = 32;
   const std::string word = scanner.word();
-  // Names hold underscores as suffixes do, so the longest known one wins.
-  const std::string_view text = word;
-  for (std::size_t length = std::min(text.size(), longest_name); length > 0; --length) {
-    if (length < text.size() && text[length] != '_') continue;
-    const auto found = opcode_names().find(text.substr(0, length));
-    if (found == opcode_names().end()) continue;
-    instruction.opcode = found->second;
-    SuffixReader(scanner, instruction, text.substr(length)).read_all();
-    return;
-  }
-  reject_opcode(scanner, word);
+  const auto* found = find_opcode(word);
+  if (found == nullptr) reject_opcode(scanner, word);
+  instruction.opcode = found->second;
+  SuffixReader(scanner, instruction, std::string_view(word).substr(found->first.size())).read_all();
 }
 
 } // namespace taiga::il

@@ -32,8 +32,8 @@ std::size_t lane_of(char letter) {
 
 class OperandReader {
 public:
-  explicit OperandReader(Scanner& scanner)
-      : scanner_(scanner), word_(scanner.word()), rest_(word_) {
+  explicit OperandReader(Scanner& scanner, std::size_t length = std::string::npos)
+      : scanner_(scanner), word_(scanner.word(length)), rest_(word_) {
     if (word_.empty()) scanner_.fail("expected an operand");
   }
 
@@ -206,7 +206,18 @@ private:
 Destination read_destination(Scanner& scanner) { return OperandReader(scanner).destination(); }
 
 Source read_source(Scanner& scanner, const Destination* lanewise_destination) {
-  return OperandReader(scanner).source(lanewise_destination);
+  const Scanner start = scanner;
+  try {
+    return OperandReader(scanner).source(lanewise_destination);
+  } catch (const SyntaxError&) {
+    // IL in C strings may lack a \n, and AMD's compiler took "r0.wmov" for two statements.
+    constexpr std::size_t longest_operand = 64;
+    const std::string word = (scanner = start).word();
+    for (std::size_t length = 2; length < std::min(word.size(), longest_operand); ++length)
+      if (word[length - 1] != '_' && is_opcode_word(std::string_view(word).substr(length)))
+        return OperandReader(scanner = start, length).source(lanewise_destination);
+    throw;
+  }
 }
 
 std::uint32_t read_number(Scanner& scanner) {

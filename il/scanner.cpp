@@ -75,11 +75,11 @@ void Scanner::expect(char mark) {
   if (!accept(mark)) fail(fmt::format("expected '{}'", mark));
 }
 
-std::string Scanner::word() {
+std::string Scanner::word(std::size_t longest) {
   position();
   std::string text;
   unsigned depth = 0;
-  for (; !rest_.empty(); advance(1)) {
+  for (; !rest_.empty() && text.size() < longest; advance(1)) {
     const char c = rest_[0];
     if (depth == 0 && (is_blank(c) || c == ',' || c == ')' || c == ';' || c == '/' ||
                        rest_.starts_with(no_break_space)))

@@ -29,7 +29,7 @@ public:
 
   /// An opcode, an operand or a number, in lower case and without the blanks that its brackets
   /// hold. Empty at punctuation.
-  std::string word();
+  std::string word(std::size_t longest = std::string::npos);
   /// Only letters, digits and underscores, in lower case; not consumed.
   std::string peek_name();
   void skip_name();

@@ -38,6 +38,12 @@ TEST(IlText, FilesAsPeopleHaveThemEqualTheCleanOne) {
     EXPECT_EQ(normalized(text), clean) << text;
 }
 
+TEST(IlText, StatementsMayRunTogether) {
+
+  EXPECT_EQ(normalized("il_cs_2_0 mov r0, r1.wadd r0, r0, r2mul_ieee r0, r0, r1 end"),
+            "il_cs_2_0\nmov r0, r1.w\nadd r0, r0, r2\nmul_ieee r0, r0, r1\nend\n");
+}
+
 TEST(IlText, MacrosGetRegistersAndLiteralsOfTheirOwn) {
   EXPECT_EQ(
       normalized(

@@ -8,6 +8,9 @@ namespace taiga::il {
 /// Sets the opcode and the controls.
 void read_opcode(Scanner& scanner, Instruction& instruction);
 
+/// Whether the word is the name of an opcode, with or without suffixes.
+bool is_opcode_word(std::string_view word);
+
 Destination read_destination(Scanner& scanner);
 
 /// AMD does not document swizzles of two or three selectors. Given the mask of a lane-wise

@@ -3,6 +3,7 @@
 import os
 import re
 import shlex
+import struct
 import subprocess
 import tempfile
 import unittest
@@ -23,6 +24,39 @@ dcl_literal l0, 0.5, 128.0, 8.0, 3.0
 dcl_resource_id(0)_type({})_fmtx(float)_fmty(float)_fmtz(float)_fmtw(float)
 {}
 end"""
+
+
+def elf(machine, sections, segments=()):
+    """A 32-bit file of (name, link, bytes) sections. A segment is a type and a section's number."""
+    names = b"\0" + b"".join(name + b"\0" for name, _, _ in sections)
+    sections = [(b"", 0, b""), *sections, (b"", 0, names)]
+    body, table, places = b"", b"", []
+    start = 52 + 32 * len(segments) + 40 * len(sections)
+    for name, link, data in sections:
+        place = (start + len(body) if data else 0, len(data))
+        table += struct.pack("<10I", names.find(name + b"\0"), 1, 0, 0, *place, link, 0, 0, 0)
+        body += data
+        places.append(place)
+    headers = b"".join(
+        struct.pack("<8I", kind, places[n][0], 0, 0, places[n][1], 0, 0, 0) for kind, n in segments
+    )
+    header = struct.pack(
+        "<16s2H5I6H", b"\x7fELF\1\1\1", 2, machine, 1, 0, 52, 52 + len(headers), 0,
+        52, 32, len(segments), 40, len(sections), len(sections) - 1,
+    )
+    return header + headers + table + body
+
+
+def amd_binary(machine):
+    """The container of AMD's compiler, round a kernel that stores each local id at that index."""
+    store = struct.pack("<2I", 11 | 2 << 4 | 1 << 13, 1 << 12 | 1 << 21 | 87 << 22 | 1 << 31)
+    registers = struct.pack("<3I8s2I", 8, 8, 1, b"ATI CAL", 0xA235, 0x207)
+    image = elf(125, [(b".note", 0, registers), (b".text", 0, store)], [(4, 1), (1, 2)])
+    metadata = b";ARGSTART:__OpenCL_k_kernel\n;ARGEND:__OpenCL_k_kernel\n"
+    names = b"\0__OpenCL_k_kernel\0__OpenCL_k_metadata\0"
+    symbols = struct.pack("<3I2H3I2H", 1, 0, len(image), 0, 1, 19, 0, len(metadata), 0, 2)
+    sections = [(b".text", 0, image), (b".rodata", 0, metadata), (b".strtab", 0, names)]
+    return elf(machine, [*sections, (b".symtab", 3, symbols)])
 
 
 class Exec(unittest.TestCase):
@@ -83,6 +117,16 @@ class Exec(unittest.TestCase):
         line = "exec k.o --local 4 c=char:-2 out=int[4] n=long:0x500000000 t=local:int[4]"
         self.assertEqual(self.taiga(line), "out[0] = 5 3 1 -1\n")
         self.assertIn("is for Cypress, not Cedar", self.taiga(f"{line} --chip cedar", 1))
+
+    def test_the_container_of_amds_compiler(self):
+        cypress, cayman = amd_binary(1009), amd_binary(1016)
+        (self.folder / "k.bin").write_bytes(cypress)
+        listing = self.taiga("disasm k.bin")
+        self.assertRegex(listing, r"(?s)of k .*STORE_RAW: RAT\(11\).*GPRS += 7.*STACK_SIZE = 2")
+        self.taiga("exec k.bin --global 4")
+        for damaged, message in (cayman, "is for Cayman"), (cypress[:400], "has no machine code"):
+            (self.folder / "k.bin").write_bytes(damaged)
+            self.assertIn(message, self.taiga("disasm k.bin", 1))
 
     def test_npy_files_as_numpy_saves_them(self):
         self.write("k.il", COPY)
