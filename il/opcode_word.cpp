@@ -191,7 +191,7 @@ private:
 [[noreturn]] void reject_opcode(const Scanner& scanner, std::string_view word) {
   if (word.empty()) scanner.fail("expected an instruction");
   if (word.find('"') != std::string_view::npos || word.starts_with("\\n"))
-    scanner.fail("this IL is still wrapped in C string quotes; remove the quotes and each \\n");
+    scanner.reject_c_string();
   std::string_view name = word.substr(0, word.find('('));
   if (name.size() < word.size()) name = name.substr(0, name.rfind('_'));
   std::vector<std::string_view> names;

@@ -71,8 +71,7 @@ private:
   }
 
   void finish() const {
-    if (rest_.find('"') != std::string_view::npos)
-      scanner_.fail("this IL is still wrapped in C string quotes; remove the quotes and each \\n");
+    if (rest_.find('"') != std::string_view::npos) scanner_.reject_c_string();
     if (!rest_.empty()) fail(fmt::format("unexpected '{}'", rest_.substr(0, 32)));
   }
 

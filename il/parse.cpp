@@ -35,8 +35,7 @@ public:
 
 private:
   [[noreturn]] void reject_start() const {
-    if (text_.find("\"il_") != std::string_view::npos)
-      scanner_.fail("this IL is still wrapped in C string quotes; remove the quotes and each \\n");
+    if (text_.find("\"il_") != std::string_view::npos) scanner_.reject_c_string();
     if (text_.starts_with("\xFF\xFE") || text_.starts_with("\xFE\xFF"))
       scanner_.fail("this file is in UTF-16; save it as UTF-8");
     scanner_.fail("IL starts with a version word: il_cs_2_0 or il_ps_2_0");

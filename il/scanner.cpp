@@ -33,6 +33,10 @@ void Scanner::advance(std::size_t bytes) {
   }
 }
 
+void Scanner::reject_c_string() const {
+  fail("this IL is still wrapped in C string quotes; remove the quotes and each \\n");
+}
+
 void Scanner::skip_blanks() {
   while (!rest_.empty()) {
     if (is_blank(rest_[0])) {

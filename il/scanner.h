@@ -40,6 +40,7 @@ public:
 
   /// Fails at the start of the word last read or looked at.
   [[noreturn]] void fail(std::string message) const;
+  [[noreturn]] void reject_c_string() const;
 
 private:
   void skip_blanks();
