@@ -7,7 +7,6 @@ namespace {
 
 using enum AluOp;
 
-constexpr std::uint32_t sign_bit = 0x80000000;
 Operand constant(std::uint32_t bits) { return Operand::constant(bits); }
 
 /// Multiplies by a rounded-up reciprocal (Granlund and Montgomery, 1994).

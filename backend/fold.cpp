@@ -7,7 +7,7 @@ using enum AluOp;
 using Facts = Rewriter::Facts;
 using Folded = std::optional<Operand>;
 
-constexpr std::uint32_t sign_bit = 0x80000000, all_ones = ~0U, low_24_bits = 0xFFFFFF;
+constexpr std::uint32_t all_ones = ~0U, low_24_bits = 0xFFFFFF;
 Operand constant(std::uint32_t bits) { return Operand::constant(bits); }
 std::uint32_t ones(unsigned count) { return count >= 32 ? all_ones : (1U << count) - 1; }
 

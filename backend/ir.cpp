@@ -3,8 +3,6 @@
 namespace taiga::backend {
 namespace {
 
-constexpr std::uint32_t sign_bit = 0x80000000;
-
 void pair_markers(std::vector<Block>& blocks) {
   std::vector<std::uint32_t> open;
   std::uint32_t depth = 0;

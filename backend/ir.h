@@ -16,6 +16,8 @@ using isa::AluOp;
 using Value = std::uint32_t;
 inline constexpr Value no_value = 0;
 
+inline constexpr std::uint32_t sign_bit = 0x80000000;
+
 struct Operand {
   enum class Kind : std::uint8_t {
     none, ///< A masked lane of a store; in a phi or a copy, an undefined value.
@@ -136,6 +138,9 @@ struct Instr {
   bool is_pure() const;
   bool is_copy() const;
   bool writes_memory() const;
+  bool is_access() const {
+    return kind == Kind::load || kind == Kind::store || kind == Kind::atomic;
+  }
   bool runs_in_alu_clause() const {
     return kind == Kind::alu || kind == Kind::branch || kind == Kind::lds ||
            kind == Kind::barrier || kind == Kind::shared;

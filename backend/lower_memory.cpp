@@ -47,10 +47,6 @@ private:
     std::uint32_t offset;
   };
 
-  static bool is_access(const Instr& instr) {
-    return instr.kind >= Kind::load && instr.kind <= Kind::atomic;
-  }
-
   Stream stream_of(const Instr& instr) const {
     const bool indexes_dwords = instr.kind != Kind::load || takes_complete_path(instr);
     return {instr.access.space, instr.access.id + (instr.access.bytes << 24), indexes_dwords,
@@ -64,7 +60,7 @@ private:
     streams_.clear();
     next_stream_ = 0;
     for (const Instr& instr : block.body) {
-      if (!is_access(instr)) continue;
+      if (!instr.is_access()) continue;
       const auto offset = static_cast<std::int32_t>(instr.access.offset);
       std::int32_t& anchor = anchors_.try_emplace(stream_of(instr), offset).first->second;
       anchor = std::min(anchor, offset);
@@ -83,7 +79,7 @@ private:
   }
 
   void lower(Instr& instr) {
-    if (!is_access(instr)) return r_.keep(std::move(instr));
+    if (!instr.is_access()) return r_.keep(std::move(instr));
     anchor_ = *streams_[next_stream_++];
     const Space space = instr.access.space;
     if (space == Space::lds)

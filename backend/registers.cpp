@@ -8,7 +8,6 @@ namespace {
 using enum AluOp;
 using il::RegisterKind;
 
-constexpr std::uint32_t sign_bit = 0x80000000;
 Operand constant(std::uint32_t bits) { return Operand::constant(bits); }
 bool has(unsigned lanes, unsigned lane) { return (lanes >> lane & 1) != 0; }
 

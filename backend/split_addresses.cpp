@@ -36,17 +36,13 @@ Sum split(Rewriter& rewriter, Operand address, unsigned depth) {
   return {root, adds ? left.offset + right.offset : left.offset - right.offset};
 }
 
-bool is_access(const Instr& instr) {
-  return instr.kind == Kind::load || instr.kind == Kind::store || instr.kind == Kind::atomic;
-}
-
 } // namespace
 
 void split_addresses(Function& function) {
   constexpr unsigned max_depth = 6;
   Rewriter rewriter(function);
   rewriter.run([&](Instr& instr) {
-    if (is_access(instr)) {
+    if (instr.is_access()) {
       const Sum sum = split(rewriter, instr.operands[0], max_depth);
       instr.operands[0] = sum.root;
       instr.access.offset += sum.offset;
