@@ -16,6 +16,7 @@ constexpr Extension extensions[] = {
     {"cl_khr_byte_addressable_store"},
     {"cl_khr_3d_image_writes"},
     {"cl_khr_fp64", true},
+    {"cl_ext_atomic_counters_32"},
     {"cl_amd_fp64", true},
     {"cl_amd_media_ops"},
     {"cl_amd_popcnt"},

@@ -10,6 +10,7 @@
 #include "isa/encoding.h"
 
 #include <algorithm>
+#include <cstring>
 #include <fmt/format.h>
 #include <mutex>
 
@@ -163,6 +164,30 @@ struct Device::State {
     }
   }
 
+  /// Calls `visit(the counter in the GDS, its dword in memory)` for each that the launch binds.
+  void for_each_counter(const Plan& plan, const Launch& launch, auto visit) {
+    if (std::ranges::count(plan.spaces, Space{Space::gds}) == 0) return;
+    for (std::size_t i = 0; i < launch.append_counters.size(); ++i)
+      if (const auto address = launch.append_counters[i]; address && *address <= memory->size() - 4)
+        visit(&gds[isa::abi::declared_gds_bytes / 4 + i], memory->at(*address));
+  }
+
+  MaybeError run(Dispatcher& dispatcher, const Executable& executable,
+                 const std::shared_ptr<Variant>& variant, const Launch& launch) {
+    const auto run_groups = [&](const Launch& part) {
+      return dispatcher.run(executable.kernel, variant, part);
+    };
+    if (launch.observer != nullptr) launch.observer->begin(variant->plan);
+    if (!is_timed || launch.observer != nullptr) return run_groups(launch);
+
+    auto profile = timing::simulate({chip, executable.kernel, executable.code, variant->plan,
+                                     launch, timing_sample, run_groups});
+    if (!profile) return profile.error();
+    profile->start_nanoseconds = clock.fetch_add(profile->cycles * 1000 / chip.engine_mhz);
+    if (profile_sink) profile_sink(executable.kernel, *profile);
+    return {};
+  }
+
   void bind(Variant& variant, const isa::Kernel& kernel, const Launch& launch) {
     const Plan& plan = variant.plan;
     variant.spaces.resize(plan.spaces.size());
@@ -210,13 +235,14 @@ Result<std::unique_ptr<Device>> Device::create(const isa::Chip& chip, const Sett
   state->jit.emplace(*host, settings.jit_dump);
   state->is_timed = settings.timing;
   state->timing_sample = settings.timing_sample;
-  state->always_jit = settings.engine == "jit";
+  const bool hands_over = settings.engine == handover_engine;
+  state->always_jit = settings.engine == "jit" || hands_over;
   const Interpreter interpreters[] = {baseline::interpreter, avx2::interpreter,
                                       avx512::interpreter};
   state->options = {interpreters[unsigned(*host)],
                     settings.threads != 0 ? unsigned(settings.threads) : available_cores(),
-                    settings.instruction_budget,
-                    settings.engine == "auto" ? &*state->jit : nullptr};
+                    settings.instruction_budget, settings.engine == "auto" ? &*state->jit : nullptr,
+                    hands_over};
   return std::unique_ptr<Device>(new Device(std::move(state)));
 }
 
@@ -244,19 +270,12 @@ MaybeError Device::run(Executable& executable, const Launch& launch) {
   if (state_->always_jit && variant->native == nullptr)
     if (auto error = state_->jit->compile(*variant)) return error;
   state_->bind(*variant, executable.kernel, launch);
-  const auto run = [&](const Launch& part) {
-    return process.dispatcher.run(executable.kernel, variant, part);
-  };
-  if (launch.observer != nullptr) launch.observer->begin(variant->plan);
-  if (!state_->is_timed || launch.observer != nullptr) return run(launch);
-
-  auto profile = timing::simulate({state_->chip, executable.kernel, executable.code, variant->plan,
-                                   launch, state_->timing_sample, run});
-  if (!profile) return profile.error();
-  profile->start_nanoseconds =
-      state_->clock.fetch_add(profile->cycles * 1000 / state_->chip.engine_mhz);
-  if (state_->profile_sink) state_->profile_sink(executable.kernel, *profile);
-  return {};
+  state_->for_each_counter(variant->plan, launch,
+                           [](void* counter, void* saved) { std::memcpy(counter, saved, 4); });
+  const MaybeError error = state_->run(process.dispatcher, executable, variant, launch);
+  state_->for_each_counter(variant->plan, launch,
+                           [](void* counter, void* saved) { std::memcpy(saved, counter, 4); });
+  return error;
 }
 
 bool Device::is_timed() const { return state_->is_timed; }

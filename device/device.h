@@ -11,6 +11,10 @@ namespace taiga::device {
 /// A kernel decoded for one device, with whatever the engines have made of it so far.
 class Executable;
 
+/// For tests, as Settings::engine: each wavefront starts in the interpreter, and moves to compiled
+/// code at its first chance.
+inline constexpr const char* handover_engine = "handover";
+
 /// One card. All members are thread-safe; as on the card, one kernel runs at a time.
 class Device {
 public:

@@ -65,7 +65,7 @@ public:
     for (std::uint64_t group = first;
          group < end && d_.over_budget_.load(std::memory_order_relaxed) == nullptr; ++group) {
       const WaveFunction native = variant_.native.load(std::memory_order_acquire);
-      interpreting_ = native == nullptr;
+      interpreting_ = native == nullptr || d_.options_.hands_over;
       engine_ = interpreting_ ? d_.options_.interpreter.run : native;
       if (d_.launch_->observer != nullptr) engine_ = d_.options_.interpreter.run_observed;
       position_[unsigned(WaveValue::hardware_group)] = group % 8;
@@ -83,6 +83,8 @@ private:
     Wave* wave;
     Stop stop;
     std::uint64_t spent;
+    WaveFunction engine;
+    std::uint64_t all_lanes;
   };
 
   /// A wavefront that finishes in one turn leaves its state, still in the cache, to the next.
@@ -105,7 +107,8 @@ private:
     const unsigned lanes = variant_.plan.lanes;
     wave->active = UINT64_MAX >> (64 - std::min(lanes, d_.items_ - index * lanes));
     if (d_.launch_->domain) wave->active &= lanes_inside(*d_.launch_->domain);
-    wave->fuel = turn_;
+    // With other wavefronts, a shorter turn would change the order of their atomics.
+    wave->fuel = d_.options_.hands_over && d_.waves_ == 1 ? 0 : turn_;
     wave->next = 0;
     for (unsigned i = 0; i < position_.size(); ++i)
       wave->values[i] = position_[i];
@@ -122,7 +125,7 @@ private:
   }
 
   [[gnu::always_inline]] void take_turn(Waiting& waiting) {
-    waiting.stop = engine_(*waiting.wave);
+    waiting.stop = waiting.engine(*waiting.wave);
     if (waiting.stop == Stop::out_of_fuel) [[unlikely]]
       refuel(waiting);
     else if (waiting.stop == Stop::finished && interpreting_)
@@ -141,11 +144,22 @@ private:
     report_work();
   }
 
+  /// A group that started before the JIT had finished need not stay in the interpreter.
+  void try_handing_over(Waiting& waiting) const {
+    const WaveFunction native = variant_.native.load(std::memory_order_acquire);
+    if (native == nullptr || waiting.engine != d_.options_.interpreter.run ||
+        waiting.wave->active != waiting.all_lanes)
+      return;
+    hand_over(*waiting.wave, variant_);
+    waiting.engine = native;
+  }
+
   void run_group() {
     Waiting waiting[max_group_items / min_lanes];
     unsigned count = 0, at_barrier = 0;
     for (unsigned index = 0; index < d_.waves_; ++index) {
-      waiting[count] = {&start_wave(count, index), Stop::finished, 0};
+      Wave& wave = start_wave(count, index);
+      waiting[count] = {&wave, Stop::finished, 0, engine_, wave.active};
       take_turn(waiting[count]);
       at_barrier += waiting[count].stop == Stop::barrier ? 1 : 0;
       if (waiting[count].stop != Stop::finished) ++count;
@@ -157,6 +171,7 @@ private:
       if (ready == Stop::barrier) at_barrier = 0;
       for (Waiting& each : std::span(waiting, count)) {
         if (each.stop != ready) continue;
+        if (interpreting_) try_handing_over(each);
         take_turn(each);
         at_barrier += each.stop == Stop::barrier ? 1 : 0;
         unfinished -= each.stop == Stop::finished ? 1 : 0;

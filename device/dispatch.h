@@ -19,6 +19,7 @@ public:
     unsigned threads = 1;
     std::uint64_t instruction_budget = 0;
     JitClient* background_jit = nullptr; ///< Where to offer plans that turn out hot.
+    bool hands_over = false;             ///< See handover_engine.
   };
 
   Dispatcher(const isa::Chip& chip, const Options& options);

@@ -103,7 +103,9 @@ TEST(Engines, AgreeBitForBitOnRandomPrograms) {
 
 TEST(Engines, AgreeOnRandomControlFlow) {
   for (unsigned seed = first_seed(); seed < first_seed() + programs; ++seed)
-    EXPECT_TRUE(outcome({}, seed, true) == outcome({"jit"}, seed, true)) << "seed " << seed;
+    for (const char* engine : {"jit", handover_engine})
+      EXPECT_TRUE(outcome({}, seed, true) == outcome({engine}, seed, true))
+          << engine << ", seed " << seed;
 }
 
 // This much can be checked on a processor that cannot run the result.

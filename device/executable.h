@@ -26,6 +26,7 @@ struct Variant {
   std::atomic<bool> offered_to_jit = false;
   std::atomic<WaveFunction> native = nullptr;
   std::shared_ptr<void> native_code; ///< Keeps `native` mapped.
+  unsigned native_slice_lanes = 0;
 };
 
 class Executable {

@@ -102,8 +102,22 @@ MaybeError JitClient::compile(Variant& variant) const {
   Result<jit::Compiled> compiled = Compiler::instance().compile({variant.plan, host_, dump_path});
   if (!compiled) return compiled.error();
   variant.native_code = std::move(compiled->code);
+  variant.native_slice_lanes = compiled->slice_lanes;
   variant.native = compiled->function;
   return {};
+}
+
+void hand_over(Wave& wave, const Variant& variant) {
+  const Plan& plan = variant.plan;
+  auto* scalars = reinterpret_cast<std::uint32_t*>(reinterpret_cast<std::byte*>(&wave) +
+                                                   WaveLayout(plan).scalars);
+  const auto copy_lane = [&](unsigned lane) {
+    for (std::size_t row = 0; row < plan.rows; ++row)
+      *scalars++ = wave.rows[row * max_lanes + lane];
+  };
+  copy_lane(0);
+  for (unsigned lane = 0; lane < plan.lanes; lane += variant.native_slice_lanes)
+    copy_lane(lane);
 }
 
 void JitClient::note_interpreted(const std::shared_ptr<Variant>& variant,

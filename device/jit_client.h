@@ -24,4 +24,8 @@ private:
   std::string dump_directory_;
 };
 
+/// Lets the variant's compiled code go on with a wavefront that the interpreter has suspended, by
+/// giving every row the scalars that it may be kept as. No lane may be waiting.
+void hand_over(Wave& wave, const Variant& variant);
+
 } // namespace taiga::device

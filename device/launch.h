@@ -82,6 +82,9 @@ struct Launch {
   std::array<Surface, 8> outputs; ///< Of pixel mode, in which a work-item's position is its pixel.
   std::optional<Domain> domain;   ///< Set by cover_domain.
 
+  /// The dword that each append counter is loaded from and saved to. The others start at zero.
+  std::array<std::optional<Address>, 12> append_counters;
+
   Observer* observer = nullptr;
 };
 

@@ -30,12 +30,13 @@ struct Engine {
 
 inline std::vector<Engine> both_engines() { return {{"interpreter"}, {"jit"}}; }
 
-/// Both engines with each instruction set that this processor has.
+/// Both engines, and the move from one to the other, with each instruction set that this
+/// processor has.
 inline std::vector<Engine> all_engines() {
   std::vector<Engine> engines;
   for (const char* host : {"baseline", "avx2", "avx512"})
-    for (const Engine& engine : both_engines())
-      if (Engine{engine.engine, host}.create()) engines.push_back({engine.engine, host});
+    for (const char* engine : {"interpreter", "jit", handover_engine})
+      if (const Engine each{engine, host}; each.create()) engines.push_back(each);
   return engines;
 }
 

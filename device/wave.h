@@ -40,6 +40,7 @@ struct alignas(64) Wave {
 /// Byte offsets from the start of a Wave.
 struct WaveLayout {
   /// The JIT keeps rows that it knows to be regular as a scalar, or as one for each slice.
+  /// All rows' single scalars come first, then those of the first slice, and so on.
   static constexpr std::size_t scalars_for_each_row = 1 + max_lanes / 4;
   std::size_t scalars, rows, private_memory, end;
 

@@ -71,6 +71,10 @@ il::Argument describe(const llvm::Argument& argument) {
   }
   if (base_type == "sampler_t") {
     out.kind = ArgumentKind::sampler;
+  } else if (out.type_name == "__counter32*") {
+    out.type_name = "counter32_t";
+    out.kind = ArgumentKind::counter;
+    out.element_type = "u32";
   } else if (argument.getType()->isPointerTy() && !argument.hasByValAttr()) {
     const unsigned space = argument.getType()->getPointerAddressSpace();
     out.kind = space == local_space      ? ArgumentKind::local_pointer
@@ -86,7 +90,7 @@ il::Argument describe(const llvm::Argument& argument) {
 }
 
 MaybeError describe_arguments(const llvm::Function& function, il::Metadata& metadata) {
-  std::uint32_t offset = 0, read_images = 0, write_images = 0, samplers = 0;
+  std::uint32_t offset = 0, read_images = 0, write_images = 0, samplers = 0, counters = 0;
   for (const llvm::Argument& parameter : function.args()) {
     il::Argument argument = describe(parameter);
     std::uint32_t bytes = 4;
@@ -95,6 +99,7 @@ MaybeError describe_arguments(const llvm::Function& function, il::Metadata& meta
     case ArgumentKind::read_image: argument.resource = read_images++, bytes = 32; break;
     case ArgumentKind::write_image: argument.resource = write_images++, bytes = 32; break;
     case ArgumentKind::sampler: argument.resource = samplers++; break;
+    case ArgumentKind::counter: argument.resource = counters++; break;
     default: break;
     }
     argument.offset = offset;
@@ -104,6 +109,7 @@ MaybeError describe_arguments(const llvm::Function& function, il::Metadata& meta
   const std::tuple<std::string_view, unsigned, unsigned> limits[] = {
       {"read-only images", read_images, max_read_images},
       {"write-only images", write_images, max_write_images},
+      {"counters", counters, il::max_counters},
       {"bytes of arguments", offset, max_argument_bytes}};
   for (const auto& [what, count, limit] : limits)
     if (count > limit)

@@ -24,6 +24,7 @@ constexpr Pass pipeline[] = {
     {"link-builtins", link_builtins},
     {"inline-calls", inline_calls},
     {"bind-launch", bind_launch},
+    {"lower-counters", lower_counters},
     {"probe-accesses", probe_accesses},
     {"lower-printf", lower_printf},
     {"pin-lock-loops", pin_lock_loops},

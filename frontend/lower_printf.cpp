@@ -33,11 +33,12 @@ public:
         ir.CreateIntToPtr(ir.CreateExtractElement(segments, 1), ir.getPtrTy(global_space));
     llvm::Value* size = ir.CreateExtractElement(segments, 2);
     // Once the buffer is full, claims stop, so that the count cannot wrap around.
-    llvm::Value* full = ir.CreateICmpUGE(ir.CreateLoad(ir.getInt32Ty(), buffer, true), size);
-    llvm::Value* claimed =
-        ir.CreateAtomicRMW(llvm::AtomicRMWInst::Add, buffer,
-                           ir.CreateSelect(full, ir.getInt32(0), ir.getInt32(record_bytes)),
-                           llvm::Align(4), llvm::AtomicOrdering::Monotonic);
+    const auto claim = [&](llvm::Value* bytes) {
+      return ir.CreateAtomicRMW(llvm::AtomicRMWInst::Add, buffer, bytes, llvm::Align(4),
+                                llvm::AtomicOrdering::Monotonic);
+    };
+    llvm::Value* full = ir.CreateICmpUGE(claim(ir.getInt32(0)), size);
+    llvm::Value* claimed = claim(ir.CreateSelect(full, ir.getInt32(0), ir.getInt32(record_bytes)));
     llvm::Value* fits =
         ir.CreateICmpULE(ir.CreateAdd(claimed, ir.getInt32(4 + record_bytes)), size);
     call_.replaceAllUsesWith(ir.CreateSExt(ir.CreateNot(fits), call_.getType()));

@@ -59,6 +59,9 @@ MaybeError inline_calls(Unit& unit);
 /// of samplers. Gives each work-item its own copy of struct arguments.
 MaybeError bind_launch(Unit& unit);
 
+/// Turns atomic_inc and atomic_dec of a counter32_t into the append instructions.
+MaybeError lower_counters(Unit& unit);
+
 /// For the checker: says before each access which object it means and where in it. This comes
 /// before any pass that could remove or reshape a faulty access.
 MaybeError probe_accesses(Unit& unit);

@@ -1,6 +1,7 @@
 #include "compiler/compiler.h"
 #include "icd/entry.h"
 #include "icd/platform.h"
+#include "il/metadata.h"
 
 #include <array>
 #include <optional>
@@ -24,6 +25,7 @@ std::optional<cl_uint> uint_property(cl_device_info name, const isa::Chip& chip)
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_SHORT:
   case CL_DEVICE_MAX_WRITE_IMAGE_ARGS:
   case CL_DEVICE_MAX_CONSTANT_ARGS: return 8;
+  case CL_DEVICE_MAX_ATOMIC_COUNTERS_EXT: return il::max_counters;
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_INT:
   case CL_DEVICE_NATIVE_VECTOR_WIDTH_INT:
   case CL_DEVICE_PREFERRED_VECTOR_WIDTH_FLOAT:

@@ -42,6 +42,8 @@ void bind_arguments(device::Launch& launch, const KernelCode& code, const BoundA
       launch.resources[argument.resource] = surface_of(*memory);
     else if (argument.kind == write_image)
       device::bind_uav(launch, code.abi, argument.resource, surface_of(*memory));
+    else if (argument.kind == counter)
+      launch.append_counters[argument.resource] = memory->address();
     else if (launch.rats[argument.resource].kind == device::SurfaceKind::unbound)
       device::bind_uav(launch, code.abi, argument.resource, all_memory);
     if (argument.constant_buffer != 0)

@@ -15,6 +15,10 @@ bool is_image(const il::Argument& argument) {
   return argument.kind == read_image || argument.kind == write_image;
 }
 
+bool may_be_null(const il::Argument& argument) {
+  return argument.kind == global_pointer || argument.kind == constant_pointer;
+}
+
 template <class Handle> Handle read_handle(const void* given) {
   Handle handle = nullptr;
   if (given != nullptr) std::memcpy(static_cast<void*>(&handle), given, sizeof(void*));
@@ -157,13 +161,15 @@ cl_int Kernel::check_size(cl_uint index, std::size_t size, std::size_t expected)
 
 cl_int Kernel::check_memory(cl_uint index, cl_mem handle) const {
   const il::Argument& argument = code->metadata.arguments[index];
-  if (handle == nullptr && !is_image(argument)) return CL_SUCCESS;
+  if (handle == nullptr && may_be_null(argument)) return CL_SUCCESS;
   const MemoryObject* memory = find<MemoryObject>(handle);
   if (memory == nullptr)
     return fail(CL_INVALID_MEM_OBJECT, "{} is not a live memory object", describe(index));
   if (memory->type != (is_image(argument) ? image_type(argument.image).name : CL_MEM_OBJECT_BUFFER))
     return fail(CL_INVALID_MEM_OBJECT, "{} is given {}", describe(index),
                 memory->image ? find_image_type(memory->type)->in_source : "a buffer");
+  if (argument.kind == counter && memory->size < sizeof(cl_uint))
+    return fail(CL_INVALID_ARG_VALUE, "{} is given a buffer of under 4 bytes", describe(index));
   const bool reads = argument.kind == read_image;
   if (is_image(argument) && (memory->flags & (reads ? CL_MEM_WRITE_ONLY : CL_MEM_READ_ONLY)) != 0)
     return fail(CL_INVALID_ARG_VALUE, "{} is given an image that kernels may not {}",
@@ -174,8 +180,7 @@ cl_int Kernel::check_memory(cl_uint index, cl_mem handle) const {
 cl_int Kernel::set_argument(cl_uint index, std::size_t size, const void* given) {
   TAIGA_TRY(check_index(*code, index));
   const il::Argument& argument = code->metadata.arguments[index];
-  const bool is_buffer = argument.kind == global_pointer || argument.kind == constant_pointer;
-  if (!is_buffer && (given == nullptr) != (argument.kind == local_pointer))
+  if (!may_be_null(argument) && (given == nullptr) != (argument.kind == local_pointer))
     return fail(CL_INVALID_ARG_VALUE, "the value of {} must {}be NULL", describe(index),
                 given == nullptr ? "not " : "");
 

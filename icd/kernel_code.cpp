@@ -19,6 +19,7 @@ std::size_t resource_count(il::ArgumentKind kind) {
   switch (kind) {
   case read_image: return isa::abi::constant_buffer_resource;
   case sampler: return sampler_count;
+  case counter: return il::max_counters;
   case write_image:
   case global_pointer:
   case constant_pointer: return isa::abi::uav_count;

@@ -28,6 +28,8 @@ TEST_F(Kernels, FailedBuildsNameTheCauseAndTheApplicationGoesOn) {
       {"int fib(int n) { return n < 2 ? n : fib(n - 1) + fib(n - 2); }\n"
        "kernel void k(global int* x) { *x = fib(*x); }",
        "", CL_BUILD_PROGRAM_FAILURE, "recurs"},
+      {"kernel void k(counter32_t c) {\n atomic_add(c, 2); }", "", CL_BUILD_PROGRAM_FAILURE,
+       ":2:2: error: the counter 'c'"},
       {"kernel void k() {}", "-cl-no-such-thing", CL_INVALID_BUILD_OPTIONS, "-cl-no-such-thing"},
       {"kernel void k(global int* x) { local int t[9000]; t[x[0]] = 1; x[1] = t[x[2]]; }", "",
        CL_BUILD_PROGRAM_FAILURE, "32768"},
@@ -41,6 +43,27 @@ TEST_F(Kernels, FailedBuildsNameTheCauseAndTheApplicationGoesOn) {
     EXPECT_EQ(status, CL_INVALID_PROGRAM_EXECUTABLE);
   }
   EXPECT_NE(build(increment), nullptr);
+}
+
+TEST_F(Kernels, AtomicCountersStartFromTheirBuffersAndEndUpThere) {
+  cl_kernel kernel = build(R"(
+      #pragma OPENCL EXTENSION cl_ext_atomic_counters_32 : enable
+      uint take(counter32_t tickets) { return atomic_inc(tickets); }
+      kernel void k(counter32_t up, global int* seen, counter32_t down) {
+        if (get_global_id(0) % 4 == 0) seen[take(up) - 10] += 1;
+        atomic_dec(down);
+      })");
+  cl_mem up = buffer({10, 77}), seen = buffer(Ints(5000)), down = buffer({5});
+  set_arguments(kernel, up, seen, down);
+  launch(kernel, 10000);
+  launch(kernel, 10000);
+  EXPECT_EQ(read(up), (Ints{5010, 77}));
+  EXPECT_EQ(read(seen), Ints(5000, 1));
+  EXPECT_EQ(read(down), Ints{-19995});
+
+  cl_mem none = nullptr, too_small = clCreateBuffer(context, 0, 2, nullptr, nullptr);
+  EXPECT_EQ(clSetKernelArg(kernel, 0, sizeof(cl_mem), &none), CL_INVALID_MEM_OBJECT);
+  EXPECT_EQ(clSetKernelArg(kernel, 0, sizeof(cl_mem), &too_small), CL_INVALID_ARG_VALUE);
 }
 
 TEST_F(Kernels, BinaryReloadsWithItsConstantsAndIsRefusedWhenCut) {

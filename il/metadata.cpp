@@ -34,6 +34,8 @@ std::string print_argument(const Argument& argument) {
                 : fmt::format(";constbuffer:{}\n", argument.constant_buffer));
   case ArgumentKind::sampler:
     return value() + fmt::format(";sampler:{}:{}:0:0\n", name, argument.resource);
+  case ArgumentKind::counter:
+    return fmt::format(";counter:{}:32:{}:1:{}\n", name, argument.resource, argument.offset);
   case ArgumentKind::read_image:
   case ArgumentKind::write_image: break;
   }
@@ -63,6 +65,8 @@ public:
       read_image();
     else if (tag == "sampler")
       read_sampler();
+    else if (tag == "counter")
+      read_counter();
     else if (tag == "constbuffer")
       argument(count() - 1).constant_buffer = number(1);
     else if (tag == "reflection")
@@ -154,6 +158,15 @@ private:
     Argument& sampler = argument(arguments.rend() - found - 1);
     sampler.kind = ArgumentKind::sampler;
     sampler.resource = number(2);
+  }
+
+  void read_counter() {
+    valid_ &= number(2) == 32;
+    metadata_.arguments.push_back({.name = text(1),
+                                   .kind = ArgumentKind::counter,
+                                   .offset = number(5),
+                                   .element_type = "u32",
+                                   .resource = number(3)});
   }
 
   void read_qualifiers() {

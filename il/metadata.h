@@ -33,7 +33,10 @@ enum class ArgumentKind : std::uint8_t {
   read_image,       ///< Width, height, depth or layers, channel data type; then channel order.
   write_image,      ///< The same.
   sampler,          ///< Its CLK_* bits, with the values of Clang's opencl-c-base.h.
+  counter, ///< An append counter, which starts as a buffer's first dword and ends up there.
 };
+
+inline constexpr unsigned max_counters = 8;
 
 enum class ImageKind : std::uint8_t {
   image1d,
@@ -53,7 +56,8 @@ struct Argument {
   std::string element_type;
   std::uint32_t element_count = 1;
   std::uint32_t alignment = 4; ///< Of what a pointer points at.
-  /// The resource of a read image, the UAV of a write image or a pointer, the sampler's number.
+  /// The resource of a read image, the UAV of a write image or a pointer, or the number of a
+  /// sampler or counter.
   std::uint32_t resource = 0;
   /// A constant buffer that must show a constant pointer's memory as well, or 0.
   std::uint32_t constant_buffer = 0;

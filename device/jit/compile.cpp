@@ -46,7 +46,7 @@ Result<Compiled> compile(const Request& request) {
   ir.add_attribute("prefer-vector-width", "512");
   if (request.plan.host_flushes)
     ir.add_attribute("denormal-fp-math", "preserve-sign,preserve-sign");
-  translate(request.plan, ir);
+  const unsigned slice_lanes = translate(request.plan, ir);
 
   char* message = nullptr;
   const bool broken = LLVMVerifyModule(ir.module, LLVMReturnStatusAction, &message) != 0;
@@ -70,7 +70,9 @@ Result<Compiled> compile(const Request& request) {
   LLVMDisposeMemoryBuffer(buffer);
   if (!request.dump_path.empty())
     if (auto error = write_file(request.dump_path + ".o", object)) return *error;
-  return link(object);
+  Result<Compiled> compiled = link(object);
+  if (compiled) compiled->slice_lanes = slice_lanes;
+  return compiled;
 }
 
 } // namespace

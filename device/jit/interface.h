@@ -14,6 +14,7 @@ struct Request {
 struct Compiled {
   WaveFunction function;
   std::shared_ptr<void> code; ///< Keeps the function mapped.
+  unsigned slice_lanes = 0;
 };
 
 /// One call at a time.

@@ -26,7 +26,7 @@ class Translator {
 public:
   Translator(const Plan& plan, Ir& ir) : plan_(plan), ir_(ir), analysis_(plan, ir.host) {}
 
-  void run() {
+  unsigned run() {
     ir_.enter(ir_.label());
     active_slot_ = ir_.stack_slot(ir_.type<std::uint64_t>());
     set_active(Wide::of(ir_.load(ir_.type<std::uint64_t>(), member(offsetof(Wave, active)), 8)));
@@ -40,6 +40,7 @@ public:
       const Wide passed = labels_[block].body != nullptr ? emit_body(block) : 0;
       if (labels_[block].control != nullptr) emit_control(block, passed);
     }
+    return analysis_.slice;
   }
 
 private:
@@ -155,6 +156,6 @@ private:
 
 } // namespace
 
-void translate(const Plan& plan, Ir& ir) { Translator(plan, ir).run(); }
+unsigned translate(const Plan& plan, Ir& ir) { return Translator(plan, ir).run(); }
 
 } // namespace taiga::device::jit

@@ -5,6 +5,7 @@
 namespace taiga::device::jit {
 
 /// Fills the function with a WaveFunction that does what the interpreter does with the plan.
-void translate(const Plan& plan, Ir& ir);
+/// Returns the lanes in a slice.
+unsigned translate(const Plan& plan, Ir& ir);
 
 } // namespace taiga::device::jit

@@ -14,6 +14,10 @@
 int printf(__constant const char* __format, ...) __attribute__((__format__(__printf__, 1, 2)));
 #endif
 
+// cl_ext_atomic_counters_32. As a pointer it needs no overloads, which would hide the other ones.
+typedef uint __counter32;
+typedef volatile __global __counter32* counter32_t;
+
 // cl_amd_media_ops.
 #define __MEDIA __attribute__((__overloadable__, __const__))
 #define __WIDTH(U, F)                                                                              \

@@ -1,0 +1,49 @@
+#include "frontend/passes.h"
+
+#include <fmt/core.h>
+#include <llvm/IR/IRBuilder.h>
+#include <llvm/IR/Module.h>
+
+namespace taiga::frontend {
+namespace {
+
+/// The IL instruction for what atomic_inc or atomic_dec has become, or null for any other use.
+const char* counting_function(const llvm::Instruction& use) {
+  const auto* atomic = llvm::dyn_cast<llvm::AtomicRMWInst>(&use);
+  const auto* step = atomic ? llvm::dyn_cast<llvm::ConstantInt>(atomic->getValOperand()) : nullptr;
+  if (step == nullptr || !step->isOne()) return nullptr;
+  if (atomic->getOperation() == llvm::AtomicRMWInst::Add) return "__il_append_buf_alloc";
+  return atomic->getOperation() == llvm::AtomicRMWInst::Sub ? "__il_append_buf_consume" : nullptr;
+}
+
+MaybeError lower_counter(llvm::Argument& counter, const il::Argument& description) {
+  for (llvm::User* user : llvm::make_early_inc_range(counter.users())) {
+    auto& use = *llvm::cast<llvm::Instruction>(user);
+    const char* function = counting_function(use);
+    if (function == nullptr)
+      return error_at(use, fmt::format("the counter '{}' can only be given to atomic_inc and "
+                                       "atomic_dec",
+                                       description.name));
+    llvm::IRBuilder<> ir(&use);
+    use.replaceAllUsesWith(ir.CreateCall(
+        use.getModule()->getOrInsertFunction(function, ir.getInt32Ty(), ir.getInt32Ty()),
+        ir.getInt32(description.resource)));
+    use.eraseFromParent();
+  }
+  return {};
+}
+
+} // namespace
+
+MaybeError lower_counters(Unit& unit) {
+  for (const auto& [function, metadata] : unit.kernels) {
+    for (llvm::Argument& argument : function->args()) {
+      const il::Argument& description = metadata.arguments[argument.getArgNo()];
+      if (description.kind != il::ArgumentKind::counter) continue;
+      if (auto error = lower_counter(argument, description)) return error;
+    }
+  }
+  return {};
+}
+
+} // namespace taiga::frontend
