@@ -117,7 +117,8 @@ def run(options: argparse.Namespace) -> int:
         "OCL_ICD_VENDORS": str(library),
         "TAIGA_CL_VERSION": options.cl_version,
     }
-    expected = read_expectations(options.expected, options.cl_version)
+    conditions = {options.cl_version, "exhaustive" if options.exhaustive else "reduced"}
+    expected = read_expectations(options.expected, conditions)
     tests = select(options, environment)
     if options.list:
         print("\n".join(test.name for test in tests))

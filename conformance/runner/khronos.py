@@ -21,6 +21,7 @@ class Suite:
     reduced: str = ""  # The program's own options for a shorter run.
     options: str = ""
     tests: tuple[str, ...] = ()  # For a program that does not list them.
+    wimpy: bool = False  # Whether a shorter run sets CL_WIMPY_MODE, which skips its long tests.
 
 
 NUMBERS = ("uchar", "char", "ushort", "short", "uint", "int", "float", "double", "ulong", "long")
@@ -33,7 +34,7 @@ CONVERSIONS = tuple(
 )
 
 PLAIN_SUITES = """api atomics basic buffers commonfns compiler computeinfo contractions events
-    geometrics integer_ops printf profiling relationals thread_dimensions vectors"""
+    geometrics printf profiling relationals vectors"""
 TRANSFERS = "images/clReadWriteImage/test_cl_read_write_images"
 STREAMS = "images/kernel_read_write/test_image_streams"
 
@@ -43,9 +44,11 @@ SUITES = [
     Suite("allocations_multiple", "allocations/test_allocations", options="multiple 5"),
     Suite("conversions", "conversions/test_conversions", "-w -[4096]", tests=CONVERSIONS),
     Suite("half", "half/test_half", "-w -[4096]"),
+    Suite("integer_ops", "integer_ops/test_integer_ops", wimpy=True),
     Suite("math_brute_force", "math_brute_force/test_bruteforce", "-w -[1024]"),
     Suite("multiple_device_context", "multiple_device_context/test_multiples"),
     Suite("select", "select/test_select", "-w -[4096]"),
+    Suite("thread_dimensions", "thread_dimensions/test_thread_dimensions", wimpy=True),
     Suite("images_info", "images/clGetInfo/test_cl_get_info"),
     Suite("images_copy", "images/clCopyImage/test_cl_copy_images"),
     Suite("images_fill", "images/clFillImage/test_cl_fill_images"),
@@ -100,12 +103,15 @@ def suite_tests(
         if not program.exists():
             raise UserError(f"{program} is missing; --khronos names the suite's build directory")
         options = suite.options.split() + ([] if exhaustive else suite.reduced.split())
+        variables = {"CL_CONFORMANCE_RESULTS_FILENAME": RESULTS}
+        if suite.wimpy and not exhaustive:
+            variables["CL_WIMPY_MODE"] = "1"
         for name in suite.tests or list_tests(program, environment):
             yield Test(
                 f"{prefix}/{name}",
                 prefix,
                 [str(program), *options, name],
                 judge,
-                {"CL_CONFORMANCE_RESULTS_FILENAME": RESULTS},
+                variables,
                 program.parent,
             )
