@@ -29,8 +29,9 @@ taiga_library(taiga_frontend
   SOURCES
     bind_launch.cpp builder.cpp emit_arithmetic.cpp emit_calls.cpp emit_il.cpp emit_memory.cpp
     expand_operations.cpp find_kernels.cpp frontend.cpp inline_calls.cpp instrument.cpp
-    integers.cpp link_builtins.cpp lower_counters.cpp lower_printf.cpp optimize.cpp parse.cpp pin_lock_loops.cpp
-    plan_memory.cpp structurize.cpp
+    integers.cpp link_builtins.cpp lower_counters.cpp lower_printf.cpp optimize.cpp parse.cpp
+    pin_lock_loops.cpp plan_memory.cpp promote_in_long_functions.cpp shield_builtins.cpp
+    structurize.cpp
   USES taiga_il taiga_support taiga_static_llvm)
 uses_llvm(taiga_frontend)
 

@@ -20,8 +20,10 @@ struct Pass {
 constexpr Pass pipeline[] = {
     {"find-kernels", find_kernels},
     {"mark-variables", mark_variables},
+    {"promote-in-long-functions", promote_in_long_functions},
     {"promote-variables", promote_variables},
     {"link-builtins", link_builtins},
+    {"shield-builtins", shield_builtins},
     {"inline-calls", inline_calls},
     {"bind-launch", bind_launch},
     {"lower-counters", lower_counters},
@@ -32,6 +34,7 @@ constexpr Pass pipeline[] = {
     {"expand-operations", expand_operations},
     // Expansion leaves calls to helpers, which call for no further helpers.
     {"link-helpers", link_builtins},
+    {"shield-helpers", shield_builtins},
     {"inline-helpers", inline_calls},
     {"expand-helpers", expand_operations},
     {"normalize-flow", normalize_flow},

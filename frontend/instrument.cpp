@@ -1,6 +1,6 @@
-// The two passes that build a program for the checker. support/probes.h has what they tell it.
+// The passes that tell the checker of variables and accesses. support/probes.h has their language.
 #include "frontend/passes.h"
-#include "support/probes.h"
+#include "frontend/probe.h"
 
 #include <llvm/Analysis/Utils/Local.h>
 #include <llvm/IR/IRBuilder.h>
@@ -26,19 +26,6 @@ std::vector<Instruction*> snapshot(Function& function) {
   for (Instruction& instruction : instructions(function))
     all.push_back(&instruction);
   return all;
-}
-
-void probe(Instruction& before, Probe kind, std::initializer_list<Value*> operands) {
-  IRBuilder<> ir(&before);
-  Type* word = ir.getInt32Ty();
-  SmallVector<Value*> words{ir.getInt32(unsigned(kind))};
-  for (Value* operand : operands)
-    words.push_back(operand->getType()->isPointerTy() ? ir.CreatePtrToInt(operand, word)
-                                                      : ir.CreateZExtOrTrunc(operand, word));
-  words.resize(5, ir.getInt32(0));
-  ir.CreateCall(before.getModule()->getOrInsertFunction("__il_probe", ir.getVoidTy(), word, word,
-                                                        word, word, word),
-                words);
 }
 
 void fill_with_undefined(AllocaInst& variable, Instruction& start) {

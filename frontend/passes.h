@@ -45,11 +45,20 @@ MaybeError find_kernels(Unit& unit);
 /// async copies while they are still calls.
 MaybeError mark_variables(Unit& unit);
 
+/// LLVM places each variable's phis in time that grows with the whole function. In long ones this
+/// promotes declared scalars first, in time that grows with their scopes.
+MaybeError promote_in_long_functions(Unit& unit);
+
 /// Moves variables into SSA values while functions are still small.
 MaybeError promote_variables(Unit& unit);
 
 /// Loads the definitions of the built-in functions that are called.
 MaybeError link_builtins(Unit& unit);
+
+/// For the checker: makes arithmetic that the library does with branches and tables look like an
+/// instruction, whose result is undefined in the lanes where an operand is, and which raises
+/// nothing.
+MaybeError shield_builtins(Unit& unit);
 
 /// Evergreen has no stack for arguments, so kernels end up with no calls but to IL. This is where
 /// recursion and missing definitions are reported.

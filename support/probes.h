@@ -17,6 +17,9 @@ enum class Probe : std::uint8_t {
   barrier, ///< CLK_*_MEM_FENCE flags.
   async_copy, ///< Destination, source, count, stride.
   wait,
+  /// Between these runs library code whose branches may depend on lanes that nothing will use.
+  enter_library,
+  leave_library,
 };
 
 /// Objects are numbered from 1: a kernel's arguments, then the variables in its metadata.

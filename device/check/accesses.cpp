@@ -48,6 +48,8 @@ void Checker::probe() {
   case Probe::barrier: self_->fences = input(2, lane); return;
   case Probe::async_copy: return start_async_copy();
   case Probe::wait: return self_->unawaited_copy.reset();
+  case Probe::enter_library: ++self_->library_depth; return;
+  case Probe::leave_library: --self_->library_depth; return;
   default: probe_access(kind);
   }
 }

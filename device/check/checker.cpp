@@ -191,6 +191,7 @@ void Checker::report_deadlock() {
 }
 
 void Checker::require_defined(Row row, std::uint64_t lanes, Site site, std::string_view use) {
+  if (self_->library_depth != 0) return;
   each_lane(self_->rows.lanes(row) & lanes,
             [&](unsigned lane) { report_undefined(self_->rows.at(row, lane), lane, site, use); });
 }

@@ -35,6 +35,7 @@ private:
     RowShadow rows;
     std::vector<Undefined> private_memory;
     Announcement announced;
+    unsigned library_depth = 0;
 
     const Step* barrier = nullptr; ///< Where it waits.
     std::uint32_t fences = local_fence | global_fence;

@@ -1,0 +1,124 @@
+#include "frontend/passes.h"
+#include "frontend/probe.h"
+
+#include <llvm/IR/InstIterator.h>
+
+namespace taiga::frontend {
+namespace {
+
+using namespace llvm;
+
+/// Whether an operand could decide a branch or an address in it.
+bool decides(const Function& function) {
+  return function.size() > 1 || any_of(instructions(function), [](const Instruction& instruction) {
+           const auto* call = dyn_cast<CallInst>(&instruction);
+           return isa<LoadInst>(instruction) || (call && decides(*call->getCalledFunction()));
+         });
+}
+
+bool is_number(const Value* value) {
+  return value->getType()->isIntOrIntVectorTy() || value->getType()->isFPOrFPVectorTy();
+}
+
+bool needs_shield(const CallInst& call) {
+  const Function* callee = call.getCalledFunction();
+  // Only the program's own functions have lines.
+  if (callee == nullptr || callee->getSubprogram() != nullptr || !is_number(&call)) return false;
+  const std::string name = source_name(callee->getName());
+  // These take a dimension or a mask, or move data instead of computing.
+  for (const std::string_view other : {"get_", "shuffle", "vload", "read_image", "atom"})
+    if (name.starts_with(other)) return false;
+  return decides(*callee);
+}
+
+class Shield {
+public:
+  explicit Shield(CallInst& call) : call_(call), ir_(call.getNextNode()) {
+    ir_.SetCurrentDebugLocation(call.getDebugLoc());
+  }
+
+  void build() {
+    const SmallVector<Use*> uses(make_pointer_range(call_.uses()));
+
+    Value* result = &call_;
+    if (const unsigned lanes = lanes_of(&call_)) {
+      for (unsigned lane = 0; lane < lanes; ++lane)
+        result = ir_.CreateInsertElement(
+            result, tainted(ir_.CreateExtractElement(&call_, lane), lane), lane);
+    } else {
+      result = tainted(&call_, std::nullopt);
+    }
+    for (Use* use : uses)
+      use->set(result);
+    probe(call_, Probe::enter_library, {});
+    probe(*call_.getNextNode(), Probe::leave_library, {});
+  }
+
+private:
+  static unsigned lanes_of(const Value* value) {
+    const auto* vector = dyn_cast<FixedVectorType>(value->getType());
+    return vector != nullptr ? vector->getNumElements() : 0;
+  }
+
+  Value* il(StringRef name, Type* result, ArrayRef<Value*> operands) {
+    const SmallVector<Type*> words(operands.size(), ir_.getInt32Ty());
+    CallInst* call = ir_.CreateCall(
+        call_.getModule()->getOrInsertFunction(name, FunctionType::get(result, words, false)),
+        operands);
+    call->setDoesNotAccessMemory();
+    call->setDoesNotThrow();
+    call->addFnAttr(Attribute::WillReturn);
+    return call;
+  }
+
+  Value* bits_of(Value* scalar) {
+    return ir_.CreateBitCast(scalar, ir_.getIntNTy(scalar->getType()->getScalarSizeInBits()));
+  }
+
+  /// A word that has undefined bits if an operand has any in that lane, or else in any lane.
+  Value* sum_of_operands(std::optional<unsigned> lane) {
+    Value* sum = ir_.getInt32(0);
+    const auto add = [&](Value* scalar) {
+      Value* bits = bits_of(scalar);
+      if (bits->getType()->isIntegerTy(64)) bits = ir_.CreateXor(bits, ir_.CreateLShr(bits, 32));
+      sum = ir_.CreateAdd(sum, ir_.CreateZExtOrTrunc(bits, ir_.getInt32Ty()));
+    };
+    for (Value* operand : make_filter_range(call_.args(), is_number)) {
+      if (lanes_of(operand) == 0) add(operand);
+      for (unsigned i = 0; i < lanes_of(operand); ++i)
+        if (lane.value_or(i) == i) add(ir_.CreateExtractElement(operand, i));
+    }
+    return sum;
+  }
+
+  /// The same value. No optimiser knows that the factor is zero, and the checker does not look.
+  Value* tainted(Value* scalar, std::optional<unsigned> lane) {
+    Value* group_size = il("__il_cb0", FixedVectorType::get(ir_.getInt32Ty(), 4),
+                           ir_.getInt32(il::cb0::group_size));
+    Value* zero = il("__il_umul_high", ir_.getInt32Ty(),
+                     {sum_of_operands(lane), ir_.CreateExtractElement(group_size, 3)});
+    Value* bits = bits_of(scalar);
+    return ir_.CreateBitCast(ir_.CreateXor(bits, ir_.CreateSExtOrTrunc(zero, bits->getType())),
+                             scalar->getType());
+  }
+
+  CallInst& call_;
+  IRBuilder<> ir_;
+};
+
+} // namespace
+
+MaybeError shield_builtins(Unit& unit) {
+  if (!unit.options.check) return {};
+  std::vector<CallInst*> calls;
+  for (Function& function : unit.module)
+    if (function.getSubprogram() != nullptr)
+      for (Instruction& instruction : instructions(function))
+        if (auto* call = dyn_cast<CallInst>(&instruction); call != nullptr && needs_shield(*call))
+          calls.push_back(call);
+  for (CallInst* call : calls)
+    Shield(*call).build();
+  return {};
+}
+
+} // namespace taiga::frontend
