@@ -39,7 +39,8 @@ def compile_seconds(taiga: Path, folder: Path, factor: int) -> dict[str, float]:
     seconds = {}
     for kind, (statement, count) in STATEMENTS.items():
         path = write_kernel(folder, statement, count * factor)
-        seconds[kind] = cost([taiga, "compile", "--no-cache", "--stats", path])[0]
+        command: list[str | Path] = [taiga, "compile", "--no-cache", "--stats", path]
+        seconds[kind] = min(cost(command)[0] for _ in range(3))
     return seconds
 
 

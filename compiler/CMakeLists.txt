@@ -5,6 +5,11 @@ taiga_library(taiga_compiler_jobs
 
 add_executable(taiga-compiler guards.cpp helper.cpp)
 target_link_libraries(taiga-compiler PRIVATE taiga_compiler_jobs taiga_frontend taiga_backend)
+# glibc's allocator scatters the many small objects of a long kernel, which costs a quarter more time.
+if(NOT TAIGA_SANITIZERS)
+  find_library(MIMALLOC mimalloc REQUIRED)
+  target_link_options(taiga-compiler PRIVATE LINKER:--push-state,--no-as-needed,${MIMALLOC},--pop-state)
+endif()
 set_target_properties(taiga-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 
 taiga_library(taiga_compiler SOURCES cache.cpp compiler.cpp process.cpp USES taiga_compiler_jobs)

@@ -18,6 +18,15 @@ bool is_plain_variable(const AllocaInst& variable) {
          all_of(variable.users(), IsaPred<LoadInst, StoreInst, LifetimeIntrinsic>);
 }
 
+struct Promoter : LoadAndStorePromoter {
+  using LoadAndStorePromoter::LoadAndStorePromoter;
+
+  /// LLVM's own searches the list.
+  bool isInstInList(Instruction* access, const SmallVectorImpl<Instruction*>& all) const override {
+    return getLoadStorePointerOperand(access) == getLoadStorePointerOperand(all[0]);
+  }
+};
+
 void promote(AllocaInst& variable) {
   // The search for a load's value then ends at the declaration, not at the function's entry.
   for (User* user : make_early_inc_range(variable.users())) {
@@ -31,7 +40,7 @@ void promote(AllocaInst& variable) {
   for (User* user : variable.users())
     accesses.push_back(cast<Instruction>(user));
   SSAUpdater updater;
-  LoadAndStorePromoter(accesses, updater).run(accesses);
+  Promoter(accesses, updater).run(accesses);
   variable.eraseFromParent();
 }
 
