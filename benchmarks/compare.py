@@ -6,17 +6,20 @@ import subprocess
 import sys
 import tempfile
 from contextlib import ExitStack, closing
+from itertools import product
 from pathlib import Path
 from statistics import geometric_mean
 from typing import Iterable
 
 import bundles
+import observing
 import scaling
 from peers import HERE, Measurement, Peer, Worker, known_peers
 from workloads import COMPUTE_BOUND, WORKLOADS
 
 Table = dict[str, dict[str, float]]  # Seconds, by column and then by row.
-PARTS = ("kernels", "builds", "launch", "bundles", "scaling")
+DEFAULT_PARTS = ("kernels", "builds", "launch", "bundles", "scaling")
+PARTS = (*DEFAULT_PARTS, "model", "shadow")
 DEFAULT_PEERS = (
     "taiga",
     "interpreter-1",
@@ -36,9 +39,13 @@ class Comparison:
         self.peers = peers
         self.stack = stack
         self.failures: list[str] = []
+        self.taiga = options.build.resolve() / "bin/taiga"
 
     def empty_cache(self) -> str:
         return self.stack.enter_context(tempfile.TemporaryDirectory(prefix="taiga-benchmark-"))
+
+    def folder(self) -> Path:
+        return Path(self.empty_cache())
 
     def start(self, peer: Peer, cache: str) -> Worker:
         return self.stack.enter_context(closing(Worker(peer, cache)))
@@ -94,19 +101,35 @@ class Comparison:
 
     def bundles(self) -> Table:
         table: Table = {}
-        taiga = self.options.build.resolve() / "bin/taiga"
         for kernel in self.options.kernel:
-            counts = bundles.compare(taiga, kernel, WORKLOADS[kernel](64), Path(self.empty_cache()))
+            counts = bundles.compare(self.taiga, kernel, WORKLOADS[kernel](64), self.folder())
             for name, count in counts.items():
                 table.setdefault(name, {})[kernel] = count
         return table
 
     def scaling(self) -> Table:
-        taiga, folder = self.options.build / "bin/taiga", Path(self.empty_cache())
+        taiga, folder = self.taiga, self.folder()
         return {
             name: scaling.compile_seconds(taiga, folder, n) | scaling.launch_cost(taiga, folder, n)
             for name, n in (("once", 1), ("tenfold", 10))
         }
+
+    def model(self) -> Table:
+        speeds = {}
+        for kernel in self.options.kernel:
+            workload = WORKLOADS[kernel](self.options.reduce)
+            if speed := observing.model_speed(self.taiga, kernel, workload, self.folder()):
+                speeds[kernel] = speed
+        return {"model": speeds}
+
+    def shadow(self) -> Table:
+        table: Table = {}
+        for kernel, (suffix, less) in product(self.options.kernel, (("", 10), (" x10", 1))):
+            workload = WORKLOADS[kernel](self.options.reduce * less)
+            sizes = observing.shadow_memory(self.taiga, kernel, workload, self.folder())
+            for name, size in sizes.items():
+                table.setdefault(name + suffix, {})[kernel] = size
+        return table
 
 
 def print_table(title: str, table: Table, unit: float) -> None:
@@ -146,12 +169,22 @@ def report(part: str, table: Table) -> None:
             print_ratio(table, ours, "pocl")
             print_ratio(table, ours, "intel")
             print_ratio(table, "oclgrind", ours)
+        print_ratio(table, "oclgrind", "timing")
+        print_ratio(table, "oclgrind-check", "check")
         for engine in ("interpreter", "jit"):
             print_ratio(table, f"{engine}-1", f"{engine}-2", COMPUTE_BOUND, ", compute-bound")
         return
     if part == "bundles":
         print_table("ALU bundles that a wavefront executes, where the result is right", table, 1)
         print_ratio(table, "taiga", "llvm")
+        return
+    if part == "model":
+        print_table("Millions of wavefront instructions modelled in a second", table, 1e6)
+        return
+    if part == "shadow":
+        print_table("MiB in buffers, and MiB that --check adds", table, 2**20)
+        for suffix in "", " x10":
+            print_ratio(table, "shadow" + suffix, "buffers" + suffix)
         return
     if part == "scaling":
         print_table("Processor seconds to compile each kind of code, and one launch", table, 1)
@@ -188,7 +221,7 @@ def parse_options() -> argparse.Namespace:
     parser.add_argument("--reduce", type=int, default=1, metavar="N", help="do N times less work")
     parser.add_argument("--json", type=Path, metavar="FILE", help="save the times, in seconds")
     parser.add_argument("--build", type=Path, default=HERE.parent / "build", metavar="DIR")
-    parser.set_defaults(kernel=list(WORKLOADS), part=PARTS)
+    parser.set_defaults(kernel=list(WORKLOADS), part=DEFAULT_PARTS)
     options = parser.parse_args()
     if options.reduce < 1 or options.repeats < 0:
         parser.error("--reduce must be at least 1, and --repeats at least 0")

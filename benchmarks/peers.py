@@ -44,6 +44,7 @@ def known_peers(build: Path, intel: str | None) -> dict[str, Peer]:
             )
     peers["pocl"] = Peer("libpocl.so.2")
     peers["oclgrind"] = Peer("/usr/lib/oclgrind/liboclgrind-rt-icd.so", reduction=256)
+    peers["timing"] = Peer(taiga, {"TAIGA_TIMING": "1", "TAIGA_TIMING_SAMPLE": "0"})
     peers["check"] = Peer(taiga, {"TAIGA_CHECK": "1"})
     peers["oclgrind-check"] = replace(
         peers["oclgrind"], settings={"OCLGRIND_DATA_RACES": "1", "OCLGRIND_UNINITIALIZED": "1"}

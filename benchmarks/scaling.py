@@ -1,8 +1,9 @@
 """What ten times the work-items, or a kernel ten times as long, costs in processor time."""
 
-import os
-import subprocess
+import shlex
 from pathlib import Path
+
+from launching import Usage, usage_of
 
 # For each kind of code: a statement, and how many make about 10,000 IL instructions.
 STATEMENTS = {
@@ -20,13 +21,11 @@ KERNEL = """kernel void k(global uint* out, global const uint* in, int m) {{
 }}"""
 
 
-def cost(command: list[str | Path]) -> tuple[float, float]:
-    """Processor seconds and peak resident bytes."""
-    process = subprocess.Popen(command, stdout=subprocess.DEVNULL)
-    _, status, usage = os.wait4(process.pid, 0)
-    if status != 0:
-        raise subprocess.CalledProcessError(status, command)
-    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024.0
+def cost(command: list[str | Path]) -> Usage:
+    usage = usage_of(command)
+    if usage is None:
+        raise RuntimeError(f"this failed: {shlex.join(map(str, command))}")
+    return usage
 
 
 def write_kernel(folder: Path, statement: str, count: int) -> Path:
@@ -40,12 +39,12 @@ def compile_seconds(taiga: Path, folder: Path, factor: int) -> dict[str, float]:
     for kind, (statement, count) in STATEMENTS.items():
         path = write_kernel(folder, statement, count * factor)
         command: list[str | Path] = [taiga, "compile", "--no-cache", "--stats", path]
-        seconds[kind] = min(cost(command)[0] for _ in range(3))
+        seconds[kind] = min(cost(command).seconds for _ in range(3))
     return seconds
 
 
 def launch_cost(taiga: Path, folder: Path, factor: int) -> dict[str, float]:
     path = write_kernel(folder, STATEMENTS["arithmetic"][0], 10)
     data = ["out=uint[64]", "in=uint[64]:iota", "m=1"]
-    seconds, memory = cost([taiga, "exec", path, "--global", str(factor << 27), *data])
-    return {"launch seconds": seconds, "launch MiB": memory / 2**20}
+    usage = cost([taiga, "exec", path, "--global", str(factor << 27), *data])
+    return {"launch seconds": usage.seconds, "launch MiB": usage.peak_bytes / 2**20}

@@ -12,3 +12,4 @@ file(CONFIGURE OUTPUT report_page.inc CONTENT "R\"page(@REPORT_PAGE@)page\"\n" @
 target_include_directories(taiga_profiler PRIVATE ${CMAKE_CURRENT_BINARY_DIR})
 
 taiga_python_test(Profiler.Reports profiler_test.py)
+taiga_python_test(Profiler.Page page_test.py)

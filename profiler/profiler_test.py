@@ -211,7 +211,8 @@ class ChipFile(Case):
         return json.dumps({"version": 1, "base": "cypress", **changes}, indent=1)
 
     def test_another_chips_figures_give_its_time(self):
-        text = self.chip(compute_units=10, memory_channels=4, l2_bytes=262144, max_wavefronts=248)
+        text = self.chip(compute_units=10, memory_channels=4, l2_bytes=262144, max_wavefronts=248,
+                         shader_engines=1)
         self.write("chip.json", "\ufeff" + text.replace("\n", "\r\n"))
         own, juniper, cypress = (self.profile(f"{COPY_LINE} --chip {chip}")["cycles"]
                                  for chip in ("chip.json", "juniper", "cypress"))

@@ -11,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pyopencl as cl
 
-from measurements import MEASUREMENTS, Argument, Buffer, Local, Measurement
+from measurements import MEASUREMENTS, Argument, Buffer, Image, Local, Measurement
 
 SOURCE = (Path(__file__).parent / "kernels.cl").read_text()
 
@@ -20,6 +20,8 @@ def bind(context: object, argument: Argument) -> object:
     if isinstance(argument, Buffer):
         zeros = np.zeros(argument.size, np.uint8)
         return cl.Buffer(context, cl.mem_flags.COPY_HOST_PTR, hostbuf=zeros)
+    if isinstance(argument, Image):
+        return cl.image_from_array(context, np.zeros((argument.height, argument.width, 4), "u4"), 4)
     return cl.LocalMemory(argument.size) if isinstance(argument, Local) else np.int32(argument)
 
 
@@ -32,6 +34,8 @@ def model(row: Measurement) -> float:
     kernel = cl.Program(context, macros + SOURCE).build(cache_dir=False).run
     event = kernel(queue, row.items, row.group, *(bind(context, a) for a in row.arguments))
     event.wait()
+    if row.unit == "us":
+        return float(event.profile.start - event.profile.queued) / 1e3
     nanoseconds = float(event.profile.end - event.profile.start)
     return nanoseconds / 1e6 if row.unit == "ms" else row.work / nanoseconds
 

@@ -71,7 +71,7 @@ kernel void run(global float* out, int trips) {
 }
 
 #elif defined(COUNT)
-kernel void run(global uint* count, volatile global uint* in, int wanted) {
+kernel void run(COUNT count, volatile global uint* in, int wanted) {
   if (in[GID] == wanted) atomic_inc(count);
 }
 
@@ -96,5 +96,25 @@ kernel void run(global T* out, int trips) {
     X16(STEP, 0) X16(STEP, 0) X16(STEP, 0)
   }
   out[GID] = a + b + c + d + e;
+}
+
+#elif defined(GEMM)
+// A is transposed, and both come through the texture cache. A work-item keeps a block of ROWS
+// texels by COLUMNS texels in registers; each texel has LANES elements.
+constant sampler_t exact = CLK_NORMALIZED_COORDS_FALSE | CLK_ADDRESS_NONE | CLK_FILTER_NEAREST;
+kernel void run(global T* c, read_only image2d_t a, read_only image2d_t b) {
+  const int x = GID * COLUMNS, y = get_global_id(1) * ROWS;
+  T sums[ROWS * LANES][COLUMNS] = {0};
+#pragma unroll STEPS
+  for (int k = 0; k < N; ++k) {
+    union { T texels[ROWS]; S elements[ROWS * LANES]; } left;
+    T right[COLUMNS];
+    for (int i = 0; i < ROWS; ++i) left.texels[i] = TEXEL(read_imageui(a, exact, (int2)(y + i, k)));
+    for (int j = 0; j < COLUMNS; ++j) right[j] = TEXEL(read_imageui(b, exact, (int2)(x + j, k)));
+    for (int i = 0; i < ROWS * LANES; ++i)
+      for (int j = 0; j < COLUMNS; ++j) sums[i][j] = mad((T)left.elements[i], right[j], sums[i][j]);
+  }
+  for (int i = 0; i < ROWS * LANES; ++i)
+    for (int j = 0; j < COLUMNS; ++j) c[(y * LANES + i) * (N / LANES) + x + j] = sums[i][j];
 }
 #endif

@@ -1,7 +1,8 @@
 """Published measurements of real cards, each with the launch that reproduces it.
 
 The figures are from AMD's OpenCL programming and optimisation guides, the notes of the APP SDK 2.7
-samples, and the results that clpeak and SHOC publish.
+samples, the results that clpeak and SHOC publish, and the abstracts of Nakasato's and of Bach and
+others' papers on GEMM.
 """
 
 from dataclasses import dataclass, field
@@ -19,7 +20,13 @@ class Buffer:
     size: int
 
 
-Argument = Buffer | Local | int
+@dataclass(frozen=True)
+class Image:
+    width: int  # In texels of 16 bytes.
+    height: int
+
+
+Argument = Buffer | Image | Local | int
 
 
 @dataclass(frozen=True)
@@ -76,6 +83,23 @@ def constants(name: str, card: float, index: str) -> Measurement:
                        [Buffer(16 * MIB), Buffer(5120), 0], (MIB,), (64,))
 
 
+def count(name: str, card: float, counter: str) -> Measurement:
+    return Measurement(name, card, "ms", 0, {"COUNT": counter}, [Buffer(4), Buffer(64 * MIB), 0],
+                       (16 * MIB,))
+
+
+def gemm(name: str, card: float, scalar: str, block: int, steps: int) -> Measurement:
+    size, lanes = 2048, 4 if scalar == "float" else 2
+    texels = block // lanes
+    shape = {"N": size, "LANES": lanes, "ROWS": texels, "COLUMNS": texels, "STEPS": steps}
+    macros = {"GEMM": "", "TEXEL": f"as_{scalar}{lanes}", **vector(scalar, lanes)}
+    macros |= {key: str(value) for key, value in shape.items()}
+    matrix = Image(size // lanes, size)
+    return Measurement(name, card, "Gop/s", 2 * size**3, macros,
+                       [Buffer(16 * matrix.width * size), matrix, matrix], (size // block,) * 2,
+                       (8, 8), fitted=False)
+
+
 def sweep(name: str, card: float, writes: bool, strided: bool) -> Measurement:
     trips = 512 if strided else 1024
     macros = {
@@ -118,8 +142,8 @@ MEASUREMENTS = [
     constants("const-linear", 620.306, "GID%64"),
     Measurement("lds-linear", 865.792, "GB/s", 2048 * MIB, {"LDS_READ": ""},
                 [Buffer(8 * MIB), Local(2560)], (MIB,), (64,)),
-    Measurement("atomic-global-all", 357.597, "ms", 0, {"COUNT": ""},
-                [Buffer(4), Buffer(64 * MIB), 0], (16 * MIB,)),
+    count("atomic-global-all", 357.597, "global uint*"),
+    count("atomic-counter-all", 1.4425, "counter32_t"),
     sweep("shoc-cyp-read-coalesced", 141.556, writes=False, strided=False),
     sweep("shoc-cyp-write-coalesced", 52.1161, writes=True, strided=False),
     sweep("shoc-cyp-read-strided", 30.9829, writes=False, strided=True),
@@ -133,4 +157,9 @@ MEASUREMENTS = [
     peak("shoc-cyp-maxflops-sp", 2544.9, "float", "cypress"),
     peak("shoc-red-maxflops-sp", 593.721, "float", "redwood"),
     peak("shoc-cyp-maxflops-dp", 517.633, "double", "cypress"),
+    gemm("nakasato-dgemm", 470, "double", block=4, steps=2),
+    gemm("nakasato-sgemm", 2000, "float", block=8, steps=2),
+    gemm("caldgemm", 497, "double", block=4, steps=4),
+    Measurement("clpeak-cyp-launch", 117.88, "us", 0, read(1, 0).macros,
+                [Buffer(MIB), Buffer(MIB)], (5120,), fitted=False),
 ]

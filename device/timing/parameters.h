@@ -9,6 +9,8 @@ inline constexpr double bundle_cycles = 4;
 inline constexpr unsigned alternating_wavefronts = 2;
 inline constexpr double clause_switch_cycles = 40;
 inline constexpr unsigned max_groups_per_unit = 8;
+/// For each shader engine. Fitted: the atomic counter, whose time does not depend on its work.
+inline constexpr double start_cycles_per_item = 9. / 64;
 inline constexpr unsigned lds_granule_bytes = 1024; ///< Assumed.
 inline constexpr double launch_microseconds = 4.5;  ///< Fitted: copy time against size.
 inline constexpr double driver_microseconds = 118;  ///< clpeak's latency from queued to start.

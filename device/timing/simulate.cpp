@@ -20,7 +20,7 @@ public:
         resident_(profile.occupancy.groups_per_chip),
         recorder_(job.chip, job.kernel, job.code, job.plan, job.launch, trace_limit(), profile),
         memory_(job.chip, profile.costs), alus_(job.chip.compute_units),
-        seats_(std::min<std::uint64_t>(resident_, groups)) {
+        dispatchers_(job.chip.shader_engines), seats_(std::min<std::uint64_t>(resident_, groups)) {
     launch_.observer = &recorder_;
   }
 
@@ -86,7 +86,9 @@ private:
     Seat& seat =
         seats_[index] = {.span = {launch_.first_group, index % job_.chip.compute_units, now}};
     for (Trace& trace : recorder_.take_traces()) {
-      wake(index, seat.running++, now);
+      Server& dispatcher = dispatchers_[seat.span.unit % dispatchers_.size()];
+      wake(index, seat.running++,
+           dispatcher.serve(now, job_.chip.wavefront_size * parameter::start_cycles_per_item));
       seat.waves.push_back({std::move(trace)});
     }
   }
@@ -158,6 +160,7 @@ private:
   MemorySystem memory_;
   /// Two wavefronts alternate on a unit's ALUs, each at half their speed.
   std::vector<std::array<Server, parameter::alternating_wavefronts>> alus_;
+  std::vector<Server> dispatchers_;
   std::vector<Seat> seats_;
   std::priority_queue<Wakeup, std::vector<Wakeup>, std::greater<>> queue_;
   std::uint64_t wakeups_ = 0, started_ = 0, retired_ = 0;

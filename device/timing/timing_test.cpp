@@ -100,6 +100,12 @@ TEST(Timing, ALoneWavefrontIssuesABundleEveryEightCycles) {
   EXPECT_DOUBLE_EQ(cycles(60) - cycles(10), 50 * 8);
 }
 
+TEST(Timing, ShortWavefrontsWaitForTheDispatcher) {
+  // AMD measured 1.4425 ms for 262,144 wavefronts, however few of them had anything to count.
+  const double cycles = run({"", 4, 16384 + 160}).profile.cycles - run({"", 4, 160}).profile.cycles;
+  EXPECT_NEAR(16 * cycles / 850e3, 1.4425, 0.1);
+}
+
 TEST(Timing, SamplingKeepsTheResultsAndNearlyTheTime) {
   const Outcome whole = run({load_and_store, 4, 16000}),
                 sampled = run({load_and_store, 4, 16000, 2, 20000});

@@ -1,0 +1,37 @@
+"""What the timing model costs in time, and the checker in memory."""
+
+from pathlib import Path
+
+import numpy as np
+
+from launching import counters, launch
+from peers import HERE
+from workloads import Workload
+
+
+def model_speed(taiga: Path, kernel: str, workload: Workload, folder: Path) -> float | None:
+    """Wavefront instructions for each processor second of a whole process that samples nothing."""
+    source = HERE / "kernels" / f"{kernel}.cl"
+    usage = launch(taiga, source, workload, folder, "--profile . --timing-sample 0")
+    if usage is None:
+        return None
+    counted = counters(folder)
+    each = counted["ALUInsts"] + counted["FetchInsts"] + counted["WriteInsts"]
+    return counted["Wavefronts"] * each / usage.seconds
+
+
+def shadow_memory(taiga: Path, kernel: str, workload: Workload, folder: Path) -> dict[str, float]:
+    """The bytes in the kernel's buffers, and those that --check adds to the process's peak."""
+    source = HERE / "kernels" / f"{kernel}.cl"
+    # A first launch fills the cache, since the compiler's own peak would hide the rest.
+    plain, checked = (
+        [launch(taiga, source, workload, folder, options) for _ in range(2)][-1]
+        for options in ("--engine interpreter", "--check")
+    )
+    if plain is None or checked is None:
+        return {}
+    arrays = [workload.expected, *(a for a in workload.arguments if isinstance(a, np.ndarray))]
+    return {
+        "buffers": sum(array.nbytes for array in arrays),
+        "shadow": checked.peak_bytes - plain.peak_bytes,
+    }
