@@ -1,6 +1,7 @@
 #include <cal_ext.h>
 #include <calcl.h>
 
+#include <fstream>
 #include <gtest/gtest.h>
 #include <numeric>
 
@@ -125,6 +126,19 @@ TEST_F(Cal, OnlyAGlobalBufferIsLinearToG) {
     EXPECT_EQ(elements[4], 1);
     EXPECT_EQ(elements[std::size_t{4} * pitch], below_first);
   }
+}
+
+// The image is of `numberer`.
+TEST_F(Cal, AStoredImageOfVersionOneRuns) {
+  std::ifstream file(std::getenv("TAIGA_SOURCE_DIR") + std::string("/cal/stored/image-1.bin"));
+  ASSERT_CAL(load({std::istreambuf_iterator(file), {}}));
+  CALresource buffer = 0;
+  ASSERT_CAL(calResAllocLocal1D(&buffer, device, 64, CAL_FORMAT_INT_4, CAL_RESALLOC_GLOBAL_BUFFER));
+  bind("g[]", buffer);
+  CALprogramGrid grid{function, {64, 1, 1}, {1, 1, 1}};
+  ASSERT_CAL(calCtxRunProgramGrid(&event, context, &grid));
+  CALuint pitch = 0;
+  EXPECT_EQ(map<int>(buffer, pitch)[255], 63);
 }
 
 TEST_F(Cal, EveryFailureSaysWhy) {

@@ -116,6 +116,15 @@ class Command(unittest.TestCase):
         self.taiga("unregister", self.folder)
         self.assertFalse((self.folder / "taiga.icd").exists())
 
+    def test_binaries_of_every_format_version_run(self):
+        data = "out=int[9] bytes=char[8] table=7,100 shared=int[4] picture=int[1,8]:iota scale=2"
+        for version in (1,):
+            binary = ROOT / f"cli/stored/program-{version}.bin"
+            printed = self.taiga("exec", binary, "--global=8", "--local=4", *data.split()).stdout
+            for line in ("last of 8", "out[0] = 103 100 121 110 155 136 205 178", "out[8] = 8",
+                         "bytes[0] = 2 3 4 5 6 7 8 9"):
+                self.assertIn(line, printed.splitlines())
+
     def test_completion_and_manual(self):
         script = self.taiga("completion").stdout + (
             'COMP_WORDS=(taiga run --engine i); COMP_CWORD=3; _taiga; echo "${COMPREPLY[@]}"'

@@ -21,6 +21,19 @@ endif()
 add_link_options(-fuse-ld=lld-19)
 include_directories(${PROJECT_SOURCE_DIR})
 
+set(TAIGA_SANITIZERS "" CACHE STRING "A value for -fsanitize that starts with address or thread")
+if(TAIGA_SANITIZERS)
+  add_link_options(-fsanitize=${TAIGA_SANITIZERS})
+endif()
+
+# Instruments the folders that are added after it, if this is the sanitizer that was asked for.
+macro(taiga_sanitize_from_here sanitizer)
+  if(TAIGA_SANITIZERS MATCHES ^${sanitizer})
+    add_compile_options(
+      -fsanitize=${TAIGA_SANITIZERS} -fno-sanitize-recover=all -O1 -gline-tables-only)
+  endif()
+endmacro()
+
 # The build tree has the layout of an installed tree, so parts find each other in the same way.
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 set(CMAKE_LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/lib)
@@ -34,6 +47,7 @@ endfunction()
 if(BUILD_TESTING)
   find_package(GTest REQUIRED)
   include(GoogleTest)
+  add_custom_target(unit_tests)
 endif()
 
 # One GoogleTest program in build/tests. The variable TAIGA_SOURCE_DIR leads it to test data.
@@ -48,7 +62,8 @@ function(taiga_tests name)
   target_compile_options(${name} PRIVATE -O0)
   set_target_properties(${name} PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/tests)
   gtest_discover_tests(${name} DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES
-    PROPERTIES ENVIRONMENT TAIGA_SOURCE_DIR=${PROJECT_SOURCE_DIR})
+    PROPERTIES ENVIRONMENT TAIGA_SOURCE_DIR=${PROJECT_SOURCE_DIR} LABELS ${name})
+  add_dependencies(unit_tests ${name})
 endfunction()
 
 # A unittest script. The variable TAIGA_BUILD_DIR leads it to what it tests.

@@ -129,7 +129,9 @@ TEST_F(Compiler, LimitsFailTheBuildAndAreNamed) {
                   "nests too deeply");
   EXPECT_CONTAINS(build("#pragma clang __debug crash\n").log, "the compiler crashed");
   settings.max_compile_mib = 64;
-  EXPECT_CONTAINS(build(doubling + "constant int a = M39 1;").log, "TAIGA_MAX_COMPILE_MIB");
+  if (!__has_feature(address_sanitizer)) { // Under which memory cannot be limited.
+    EXPECT_CONTAINS(build(doubling + "constant int a = M39 1;").log, "TAIGA_MAX_COMPILE_MIB");
+  }
   settings.max_compile_mib = 0;
   settings.max_compile_seconds = 1;
   EXPECT_CONTAINS(build(doubling + "#if M39 1\n#endif").log, "TAIGA_MAX_COMPILE_SECONDS");

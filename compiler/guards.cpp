@@ -15,6 +15,9 @@ namespace {
 /// Clang recurses on nested expressions and statements.
 constexpr rlim_t stack_bytes = 64 << 20;
 
+/// A sanitizer's shadow memory would count against any limit.
+constexpr bool is_sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
+
 // Prepared in advance, since a signal handler must not allocate.
 std::string out_of_time, out_of_memory;
 std::uintptr_t stack_top = 0, stack_limit = 0;
@@ -61,10 +64,15 @@ void run_guarded(const Settings& settings, const std::function<void()>& work) {
     sigaction(signal, &action, nullptr);
 
   std::set_new_handler([] { stop(out_of_memory); });
-  if (settings.max_compile_mib != 0)
+  if (settings.max_compile_mib != 0 && !is_sanitized)
     set_limit(RLIMIT_DATA, std::min<rlim_t>(settings.max_compile_mib, UINT_MAX) << 20);
   alarm(std::min<std::uint64_t>(settings.max_compile_seconds, INT_MAX));
   work();
 }
 
 } // namespace taiga::compiler
+
+#if __has_feature(address_sanitizer)
+/// LLVM's headers poison memory that its libraries, built without the sanitizer, go on to use.
+extern "C" const char* __asan_default_options() { return "allow_user_poisoning=0"; }
+#endif

@@ -61,7 +61,10 @@ struct Device::State {
   /// What belongs to one process. The child of a fork has none of its parent's threads, and may
   /// have inherited the mutex held, so it abandons this and makes its own.
   struct Process {
-    Process(const State& state) : dispatcher(state.chip, state.options) {}
+    Process(const State& state, const Process* parents)
+        : abandoned(parents), dispatcher(state.chip, state.options) {}
+
+    const Process* abandoned; ///< Kept in reach, so that a leak checker does not blame the child.
 
     const unsigned generation = fork_generation();
     std::mutex mutex;
@@ -88,7 +91,7 @@ struct Device::State {
   Process& process() {
     Process* found = current;
     if (found != nullptr && found->generation == fork_generation()) return *found;
-    auto made = std::make_unique<Process>(*this);
+    auto made = std::make_unique<Process>(*this, found);
     return current.compare_exchange_strong(found, made.get()) ? *made.release() : *found;
   }
 

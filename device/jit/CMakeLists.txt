@@ -10,4 +10,8 @@ target_include_directories(taiga-jit SYSTEM PRIVATE ${llvm_root}/include)
 target_link_libraries(taiga-jit PRIVATE taiga_device ${llvm_archives} z zstd)
 target_link_options(taiga-jit PRIVATE
   LINKER:--version-script=${CMAKE_CURRENT_SOURCE_DIR}/exports.map LINKER:--wrap=__cxa_atexit
-  LINKER:--gc-sections,--as-needed,--no-undefined,-z,nodelete,-z,pack-relative-relocs)
+  LINKER:--gc-sections,--as-needed,-z,nodelete,-z,pack-relative-relocs)
+# A sanitizer's functions are in the executable.
+if(NOT TAIGA_SANITIZERS)
+  target_link_options(taiga-jit PRIVATE LINKER:--no-undefined)
+endif()
