@@ -121,7 +121,7 @@ private:
     const std::uint32_t columns = std::min(8U, domain.width - 8 * position_[0]);
     const std::uint32_t rows =
         std::min(8U, domain.height - d_.launch_->group_size[1] * position_[1]);
-    return (0xFFU >> (8 - columns)) * (0x0101010101010101 >> 8 * (8 - rows));
+    return (0xFFU >> (8 - columns)) * (0x0101010101010101U >> 8 * (8 - rows));
   }
 
   [[gnu::always_inline]] void take_turn(Waiting& waiting) {

@@ -97,7 +97,7 @@ TEST_F(Results, IntegersAndMemoryMatchTheHost) {
     BOTH(r = (uint)x / 7 ^ (int)x / 7 ^ (int)y % 16 ^ (short)x / -3 ^ (ushort)y % 100),
     BOTH(r = (x << (y & 63)) + (x >> (y >> 6 & 63)) + ((long)x >> (y >> 12 & 63))),
     BOTH(r = (x < y) + 2 * ((long)x <= (long)y) + 4 * ((short)x > (short)y) + (x - y) * 8),
-    BOTH(r = (long)(float)(long)(x >> 1) ^ (ulong)((float)y / 2) ^ (long)((double)(long)x / 3)),
+    BOTH(r = (long)(float)((long)x >> 1) ^ (ulong)((float)y / 2) ^ (long)((double)(long)x / 3)),
     BOTH(r = (ulong)((double)x * 0.75) + (int)((double)(int)y / 3) + (uint)(double)(uint)x),
     BOTH(r = __builtin_bswap64(x) ^ __builtin_bswap16(y) ^ __builtin_bitreverse32(y)),
     BOTH(unsigned _BitInt(97) a = x, b = y; r = ((a * b + (a << (y % 97))) >> (x % 97)) / (b | 1)),

@@ -1,13 +1,17 @@
 #include "device/timing/memory_system.h"
 
-#include "device/timing/parameters.h"
-
 namespace taiga::device::timing {
 namespace {
 
 using namespace parameter;
 
 constexpr unsigned lines_per_interleave = channel_interleave_bytes / line_bytes;
+
+/// At the pins' rate.
+double line_cycles(const isa::Chip& chip) {
+  return 1. * line_bytes * chip.engine_mhz /
+         (4. * chip.memory_transfers_per_clock * chip.memory_mhz);
+}
 
 double slowdown_of(const Request& request) { return request.converts ? arena_slowdown : 1; }
 
@@ -17,32 +21,21 @@ std::uint64_t lanes_from(std::uint64_t active, unsigned first, unsigned count) {
 
 } // namespace
 
-std::pair<Cache::Entry&, bool> Cache::touch(std::uint32_t key) {
-  // No source says how sets are chosen, so they are hashed, which invents no conflicts.
-  const std::size_t set = std::uint64_t{key * 0x9E3779B9U} * (entries_.size() / ways_) >> 32;
-  Entry *const first = &entries_[set * ways_], *const last = first + ways_ - 1;
-  Entry* found = std::find_if(first, last, [&](const Entry& entry) { return entry.key == key; });
-  const Entry entry = *found;
-  std::copy_backward(first, found, found + 1);
-  *first = {key, entry.ready};
-  return {*first, entry.key == key};
-}
-
 MemorySystem::MemorySystem(const isa::Chip& chip, std::vector<Cost>& costs)
-    : chip_(chip), costs_(costs),
-      line_cycles_(1. * line_bytes * chip.engine_mhz /
-                   (4. * chip.memory_transfers_per_clock * chip.memory_mhz)),
+    : chip_(chip), costs_(costs), read_cycles_(line_cycles(chip) / read_efficiency),
+      write_cycles_(line_cycles(chip) / write_efficiency),
       row_cycles_(dram_row_cycle_nanoseconds * chip.engine_mhz / 1000),
-      units_(chip.compute_units, {.l1 = {l1_bytes / line_bytes, cache_ways}}),
-      channels_(chip.memory_channels,
-                {.l2 = {chip.l2_bytes / chip.memory_channels / line_bytes, cache_ways},
-                 .combining = {write_combining_bytes / line_bytes, cache_ways},
-                 .banks = {dram_banks, {.rows = {open_rows_per_bank, open_rows_per_bank}}}}) {}
+      channel_reciprocal_(std::uint64_t{UINT32_MAX} / chip.memory_channels + 1),
+      units_(chip.compute_units, {.l1{l1_bytes / line_bytes}}),
+      channels_(chip.memory_channels, {.l2{chip.l2_bytes / chip.memory_channels / line_bytes},
+                                       .combining{write_combining_bytes / line_bytes},
+                                       .banks = {dram_banks, {.rows{open_rows_per_bank}}}}) {}
 
 MemorySystem::Outcome MemorySystem::serve(unsigned unit, double now, const Request& request,
                                           const Addresses& addresses) {
   Cost& cost = costs_[request.slot];
   lines_.clear();
+  line_hashes_.reset();
   last_channel_ = last_bank_ = 0;
   const Outcome outcome = request.path > Path::returned
                               ? store(units_[unit], now, request, addresses, cost)
@@ -67,29 +60,25 @@ double MemorySystem::drained() const {
   return last;
 }
 
-MemorySystem::Channel& MemorySystem::channel_of(std::uint32_t line) {
-  return channels_[line / lines_per_interleave % chip_.memory_channels];
+MemorySystem::Line MemorySystem::locate(std::uint32_t number) const {
+  const std::uint32_t interleave = number / lines_per_interleave;
+  const auto in_channel = static_cast<std::uint32_t>(interleave * channel_reciprocal_ >> 32);
+  return {number, interleave - in_channel * chip_.memory_channels, in_channel, 0};
 }
 
 void MemorySystem::add_line(std::uint32_t number, double port_cycles) {
-  // Lines in ascending order, the usual case, need no search.
-  const bool is_new =
-      lines_.empty() || (number > lines_.back().number && lines_.size() == ascending_);
-  const auto found = is_new
-                         ? lines_.rend()
-                         : std::ranges::find(lines_.rbegin(), lines_.rend(), number, &Line::number);
-  if (found != lines_.rend()) {
-    found->port_cycles += port_cycles;
-    return;
-  }
-  lines_.push_back({number, port_cycles});
-  ascending_ = is_new ? lines_.size() : 0;
+  auto seen = line_hashes_[number * 0x9E3779B9U >> 22];
+  const auto found = seen ? std::ranges::find(lines_.rbegin(), lines_.rend(), number, &Line::number)
+                          : lines_.rend();
+  seen = true;
+  (found != lines_.rend() ? *found : lines_.emplace_back(locate(number))).port_cycles +=
+      port_cycles;
 }
 
 void MemorySystem::count_lines(const Request& request, Cost& cost) const {
   std::array<unsigned, isa::max_memory_channels> load{};
   for (const Line& line : lines_)
-    ++load[line.number / lines_per_interleave % chip_.memory_channels];
+    ++load[line.channel];
   const unsigned fair = std::max<unsigned>(
       lines_per_interleave, (lines_.size() - 1 + chip_.memory_channels) / chip_.memory_channels);
   cost.channel_conflict_lines += std::max(std::ranges::max(load), fair) - fair;
@@ -97,20 +86,19 @@ void MemorySystem::count_lines(const Request& request, Cost& cost) const {
   cost.lines += lines_.size();
 }
 
-double MemorySystem::access_dram(std::uint32_t line, double now, bool writes, double slowdown,
+double MemorySystem::access_dram(const Line& line, double now, bool writes, double slowdown,
                                  Cost& cost) {
-  Channel& channel = channel_of(line);
-  const std::uint32_t in_channel = line / lines_per_interleave / chip_.memory_channels;
-  Bank& bank = channel.banks[in_channel % dram_banks];
-  const auto [row, is_open] =
-      bank.rows.touch(in_channel / dram_banks / (dram_page_bytes / channel_interleave_bytes));
-  if (!is_open) row.ready = bank.activation.serve(now, row_cycles_);
-  const double cycles = line_cycles_ * slowdown / (writes ? write_efficiency : read_efficiency);
+  Channel& channel = channels_[line.channel];
+  Bank& bank = channel.banks[line.in_channel % dram_banks];
+  const auto [row_ready, is_open] =
+      bank.rows.touch(line.in_channel / dram_banks / (dram_page_bytes / channel_interleave_bytes));
+  if (!is_open) row_ready = bank.activation.serve(now, row_cycles_);
+  const double cycles = (writes ? write_cycles_ : read_cycles_) * slowdown;
   (writes ? cost.bytes_written : cost.bytes_read) += line_bytes;
   cost.channel_cycles += cycles;
   last_channel_ = std::max({last_channel_, channel.port.free_at, channel.bus.free_at});
-  last_bank_ = std::max(last_bank_, row.ready - row_cycles_);
-  return std::max(row.ready, channel.bus.serve(now, cycles));
+  last_bank_ = std::max(last_bank_, row_ready - row_cycles_);
+  return std::max(row_ready, channel.bus.serve(now, cycles));
 }
 
 double MemorySystem::fetch(Unit& unit, double now, const Request& request,
@@ -119,13 +107,20 @@ double MemorySystem::fetch(Unit& unit, double now, const Request& request,
   for (unsigned first = 0; first < chip_.wavefront_size; first += lanes_per_l1_request) {
     std::array<std::uint32_t, std::size_t{2} * lanes_per_l1_request> touched;
     auto* end = touched.begin();
+    const auto touch = [&](std::uint32_t line) {
+      if (end != touched.begin() &&
+          (end[-1] == line || std::find(touched.begin(), end, line) != end))
+        return;
+      add_line(*end++ = line, 0);
+    };
     for_each_lane(
         request.path == Path::returned ? 0
                                        : lanes_from(request.active, first, lanes_per_l1_request),
         [&](unsigned lane) {
-          for (const std::uint32_t line :
-               {addresses[lane] / line_bytes, (addresses[lane] + request.bytes - 1) / line_bytes})
-            if (std::find(touched.begin(), end, line) == end) add_line(*end++ = line, 0);
+          const std::uint32_t first_line = addresses[lane] / line_bytes,
+                              last_line = (addresses[lane] + request.bytes - 1) / line_bytes;
+          touch(first_line);
+          if (last_line != first_line) touch(last_line);
         });
     cycles += static_cast<double>(std::max<std::ptrdiff_t>(1, end - touched.begin())) *
               slowdown_of(request);
@@ -137,9 +132,9 @@ double MemorySystem::fetch(Unit& unit, double now, const Request& request,
   count_lines(request, cost);
 
   for (const Line& line : lines_) {
-    Channel& channel = channel_of(line.number);
+    Channel& channel = channels_[line.channel];
     const auto from_dram = [&] {
-      return access_dram(line.number, now, false, slowdown_of(request), cost) + dram_latency;
+      return access_dram(line, now, false, slowdown_of(request), cost) + dram_latency;
     };
     if (request.path == Path::uncached_fetch) {
       done = std::max({done, channel.port.serve(now, 1) + l2_latency, from_dram()});
@@ -150,10 +145,10 @@ double MemorySystem::fetch(Unit& unit, double now, const Request& request,
       ++cost.cache_hits;
     } else {
       const auto [far, in_l2] = channel.l2.touch(line.number);
-      if (!in_l2) far.ready = from_dram();
-      near.ready = std::max(far.ready, channel.port.serve(now, 1) + l2_latency);
+      if (!in_l2) far = from_dram();
+      near = std::max(far, channel.port.serve(now, 1) + l2_latency);
     }
-    done = std::max(done, near.ready);
+    done = std::max(done, near);
   }
   return done;
 }
@@ -161,7 +156,8 @@ double MemorySystem::fetch(Unit& unit, double now, const Request& request,
 double MemorySystem::port_cycles(const Request& request, std::uint32_t address) {
   if (request.path == Path::fast_store) return fast_path_cycles_per_element;
   if (request.path >= Path::atomic &&
-      std::exchange(channel_of(address / line_bytes).last_atomic, address) == address)
+      std::exchange(channels_[locate(address / line_bytes).channel].last_atomic, address) ==
+          address)
     return same_address_atomic_cycles;
   const bool returns =
       request.path == Path::complete_load || request.path == Path::returning_atomic;
@@ -191,15 +187,15 @@ MemorySystem::Outcome MemorySystem::store(Unit& unit, double now, const Request&
   const double sent = unit.store.serve(now, cycles);
   double done = sent;
   for (const Line& line : lines_) {
-    Channel& channel = channel_of(line.number);
+    Channel& channel = channels_[line.channel];
     const double port = line.port_cycles * slowdown_of(request), dram_before = cost.channel_cycles;
-    const auto [entry, combines] = channel.combining.touch(line.number);
+    const auto [written, combines] = channel.combining.touch(line.number);
     // A line goes to the DRAM once however often it is written; it is charged on the way in.
-    if (!combines && !is_fast) entry.ready = access_dram(line.number, now, false, 1, cost);
+    if (!combines && !is_fast) written = access_dram(line, now, false, 1, cost);
     if (!combines && request.path != Path::complete_load)
-      entry.ready = access_dram(line.number, now, true, slowdown_of(request), cost);
+      written = access_dram(line, now, true, slowdown_of(request), cost);
     cost.channel_cycles = std::max(cost.channel_cycles, dram_before + port);
-    done = std::max({done, entry.ready, channel.port.serve(now, port)});
+    done = std::max({done, written, channel.port.serve(now, port)});
   }
   const double accepted = std::max(sent, done - store_queue_cycles);
   cost.store_stall_cycles += accepted - sent;

@@ -1,10 +1,12 @@
 #pragma once
 
+#include "device/timing/cache.h"
+#include "device/timing/parameters.h"
 #include "device/timing/profile.h"
 #include "device/timing/trace.h"
 
 #include <algorithm>
-#include <utility>
+#include <bitset>
 
 namespace taiga::device::timing {
 
@@ -16,25 +18,6 @@ struct Server {
   double serve(double arrival, double cycles) {
     return free_at = std::max(free_at, arrival) + cycles;
   }
-};
-
-/// Set-associative, replacing the least recently used.
-class Cache {
-public:
-  struct Entry {
-    std::uint32_t key = UINT32_MAX;
-    double ready = 0; ///< When its data has arrived.
-  };
-
-  Cache(std::size_t entries, std::size_t ways)
-      : ways_(ways), entries_(std::max(entries / ways, std::size_t{1}) * ways) {}
-
-  /// The key's entry, and whether it was there before.
-  std::pair<Entry&, bool> touch(std::uint32_t key);
-
-private:
-  std::size_t ways_;
-  std::vector<Entry> entries_;
 };
 
 /// Fetch units, caches, channels and DRAM. Requests must come in the order of their times.
@@ -54,28 +37,29 @@ public:
 private:
   struct Unit {
     Server fetch, store;
-    Cache l1;
+    Cache<parameter::cache_ways> l1;
   };
   struct Bank {
     Server activation;
-    Cache rows;
+    Cache<parameter::open_rows_per_bank> rows;
   };
   struct Channel {
     Server port, bus;
-    Cache l2, combining;
+    Cache<parameter::cache_ways> l2, combining;
     std::vector<Bank> banks;
     std::uint32_t last_atomic = UINT32_MAX;
   };
   struct Line {
     std::uint32_t number;
+    std::uint32_t channel, in_channel; ///< The second counts interleaves.
     double port_cycles;
   };
 
-  Channel& channel_of(std::uint32_t line);
+  Line locate(std::uint32_t number) const;
   void add_line(std::uint32_t number, double port_cycles);
   void count_lines(const Request& request, Cost& cost) const;
   void count_waits(double now, Cost& cost) const;
-  double access_dram(std::uint32_t line, double now, bool writes, double slowdown, Cost& cost);
+  double access_dram(const Line& line, double now, bool writes, double slowdown, Cost& cost);
   double fetch(Unit& unit, double now, const Request& request, const Addresses& addresses,
                Cost& cost);
   double port_cycles(const Request& request, std::uint32_t address);
@@ -84,11 +68,12 @@ private:
 
   const isa::Chip& chip_;
   std::vector<Cost>& costs_;
-  double line_cycles_, row_cycles_;
+  double read_cycles_, write_cycles_, row_cycles_; ///< For a line, and to open a row.
+  std::uint64_t channel_reciprocal_; ///< Times 2^32; exact for the interleaves of 4 GiB.
   std::vector<Unit> units_;
   std::vector<Channel> channels_;
   std::vector<Line> lines_;                 ///< Of the current request.
-  std::size_t ascending_ = 0;               ///< Its size, while they are in ascending order.
+  std::bitset<1024> line_hashes_;           ///< Of those, which spares most searches.
   double last_channel_ = 0, last_bank_ = 0; ///< When the slowest that it uses is free.
 };
 

@@ -1,10 +1,12 @@
 #include "backend/compile.h"
 #include "device/device.h"
+#include "device/timing/cache.h"
 #include "isa/abi.h"
 
 #include <cstring>
 #include <fmt/core.h>
 #include <gtest/gtest.h>
+#include <random>
 
 namespace taiga::device::timing {
 namespace {
@@ -115,6 +117,18 @@ TEST(Timing, SamplingKeepsTheResultsAndNearlyTheTime) {
   EXPECT_EQ(sampled.memory[16000 * 64 - 1], 16000U * 64 - 1);
   EXPECT_TRUE(sampled.memory == whole.memory);
   EXPECT_EQ(run({load_and_store, 4, 16000, 1, 20000}).profile.cycles, sampled.profile.cycles);
+}
+
+TEST(Cache, ForgetsTheLeastRecentlyUsed) {
+  Cache<8> cache(8);
+  std::vector<std::uint32_t> recent;
+  std::mt19937 random(1);
+  for (int access = 0; access < 2000; ++access) {
+    const std::uint32_t key = random() % 12;
+    ASSERT_EQ(cache.touch(key).second, std::erase(recent, key) == 1) << access;
+    recent.insert(recent.begin(), key);
+    if (recent.size() > 8) recent.pop_back();
+  }
 }
 
 TEST(Occupancy, MatchesAmdsTable) {
