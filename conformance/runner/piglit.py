@@ -11,6 +11,9 @@ from xml.etree import ElementTree
 
 from .model import ROOT, Evidence, Test, UserError, Verdict
 
+# piglit expects a NULL platform to be refused, and Debian's loader would put its default there.
+NO_DEFAULT_PLATFORM = {"OCL_ICD_DEFAULT_PLATFORM": "-1"}
+
 
 def judge(evidence: Evidence) -> Verdict:
     result = "fail"
@@ -48,7 +51,9 @@ def profile_tests(piglit: Path) -> Iterator[Test]:
         else:
             command = [str(piglit / "bin" / options["command"][0]), *options["command"][1:]]
         name = entry.attrib["name"].replace("@", "/").replace(" ", "-")
-        yield Test(f"piglit/{name}", "piglit", command, judge, data=ROOT / "piglit_data")
+        yield Test(
+            f"piglit/{name}", "piglit", command, judge, NO_DEFAULT_PLATFORM, ROOT / "piglit_data"
+        )
 
 
 def case_tests(piglit: Path) -> Iterator[Test]:
