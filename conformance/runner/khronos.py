@@ -21,6 +21,7 @@ class Suite:
     reduced: str = ""  # The program's own options for a shorter run.
     options: str = ""
     tests: tuple[str, ...] = ()  # For a program that does not list them.
+    lists_with: str = "-h"
     wimpy: bool = False  # Whether a shorter run sets CL_WIMPY_MODE, which skips its long tests.
 
 
@@ -45,7 +46,7 @@ SUITES = [
     Suite("conversions", "conversions/test_conversions", "-w -[4096]", tests=CONVERSIONS),
     Suite("half", "half/test_half", "-w -[4096]"),
     Suite("integer_ops", "integer_ops/test_integer_ops", wimpy=True),
-    Suite("math_brute_force", "math_brute_force/test_bruteforce", "-w -[1024]"),
+    Suite("math_brute_force", "math_brute_force/test_bruteforce", "-w -[1024]", lists_with="-p"),
     Suite("multiple_device_context", "multiple_device_context/test_multiples"),
     Suite("select", "select/test_select", "-w -[4096]"),
     Suite("thread_dimensions", "thread_dimensions/test_thread_dimensions", wimpy=True),
@@ -74,19 +75,19 @@ def judge(evidence: Evidence) -> Verdict:
     return Verdict("pass" if results["pass"] and not gave_up else "skip")
 
 
-def list_tests(program: Path, environment: dict[str, str]) -> list[str]:
+def list_tests(program: Path, option: str, environment: dict[str, str]) -> list[str]:
     usage = subprocess.run(
-        [program, "-h"],
+        [program, option],
         env=environment,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
         text=True,
         errors="replace",
     ).stdout
-    listing = re.split(r"(?im)^\s*(?:test names.*|-h\tHelp)$", usage)[-1]
+    listing = re.split(r"(?im)^\s*(?:(?:test|math function) names.*|-h\tHelp)$", usage)[-1]
     names = re.findall(r"^\t+(\w+)$", listing, re.M)
     if not names:
-        raise UserError(f"{program} -h lists no tests:\n{usage[-500:]}")
+        raise UserError(f"{program} {option} lists no tests:\n{usage[-500:]}")
     return names
 
 
@@ -106,7 +107,7 @@ def suite_tests(
         variables = {"CL_CONFORMANCE_RESULTS_FILENAME": RESULTS}
         if suite.wimpy and not exhaustive:
             variables["CL_WIMPY_MODE"] = "1"
-        for name in suite.tests or list_tests(program, environment):
+        for name in suite.tests or list_tests(program, suite.lists_with, environment):
             yield Test(
                 f"{prefix}/{name}",
                 prefix,
