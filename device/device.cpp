@@ -299,7 +299,8 @@ void Device::spend_on(Transfer transfer, std::uint64_t bytes) {
   const double pin_rate =
       4e-3 * chip.memory_channels * chip.memory_transfers_per_clock * chip.memory_mhz;
   const double rates[] = {upload_rate, download_rate,
-                          pin_rate / (1 / read_efficiency + 1 / write_efficiency)};
+                          pin_rate / (1 / read_efficiency + 1 / write_efficiency),
+                          pin_rate * write_efficiency};
   state_->clock +=
       1000 * transfer_microseconds + static_cast<double>(bytes) / rates[unsigned(transfer)];
 }

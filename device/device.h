@@ -38,7 +38,7 @@ public:
   std::uint64_t clock_nanoseconds() const;
   /// Lets the card idle until the driver has started a launch that was queued at that time.
   void await_driver(std::uint64_t queued_at);
-  enum class Transfer : std::uint8_t { upload, download, copy };
+  enum class Transfer : std::uint8_t { upload, download, copy, fill };
   void spend_on(Transfer transfer, std::uint64_t bytes);
 
   /// Turns timing on, and hands over each launch's profile as it ends. Call it before any launch.

@@ -48,6 +48,33 @@ TEST(Settings, BudgetStopsAnEndlessKernelAndTheContextStaysUsable) {
   });
 }
 
+TEST(Settings, UnderTimingEventsReportTheCardsTime) {
+  expect_with("TAIGA_TIMING", "1", [] {
+    Session s;
+    s.queue = clCreateCommandQueue(s.context, s.device, CL_QUEUE_PROFILING_ENABLE, nullptr);
+    constexpr std::size_t count = 1 << 20, bytes = 4 * count;
+    cl_event event = nullptr;
+    const auto gigabytes_a_second = [&] {
+      clWaitForEvents(1, &event);
+      const auto at = [&](cl_uint name) {
+        return Api::query<cl_ulong>(clGetEventProfilingInfo, event, name);
+      };
+      return double(bytes) / double(at(CL_PROFILING_COMMAND_END) - at(CL_PROFILING_COMMAND_START));
+    };
+    cl_mem memory = s.buffer(std::vector(count, 0));
+    cl_kernel kernel = s.build(Api::increment);
+    Api::set_arguments(kernel, memory);
+    // Published: a float copy reads and writes 96 GB/s, and the bus carries 3.4 out and 3.6 in.
+    s.launch(kernel, count, nullptr, &event);
+    EXPECT_NEAR(2 * gigabytes_a_second(), 96, 10);
+    void* mapped = clEnqueueMapBuffer(s.queue, memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
+                                      bytes, 0, nullptr, &event, nullptr);
+    EXPECT_NEAR(gigabytes_a_second(), 3.4, 0.1);
+    clEnqueueUnmapMemObject(s.queue, memory, mapped, 0, nullptr, &event);
+    EXPECT_NEAR(gigabytes_a_second(), 3.6, 0.1);
+  });
+}
+
 TEST(Settings, SourcePastItsLimitIsRefusedByName) {
   expect_with("TAIGA_MAX_SOURCE_MIB", "1", [] {
     const Session s;

@@ -103,6 +103,12 @@ cl_int locate_pixels(const Queue& queue, MemoryObject& memory, Triple given_orig
   return CL_SUCCESS;
 }
 
+using Transfer = device::Device::Transfer;
+
+void spend_on(Transfer transfer, const Extent& extent) {
+  card().spend_on(transfer, extent[0] * extent[1] * extent[2]);
+}
+
 cl_int enqueue_copy(Queue& queue, cl_command_type type, const Place& to, const Place& from,
                     const Extent& extent, const EventLinks& links, bool blocking = false) {
   if (to.owner && from.owner && boxes_overlap(to.box, from.box, extent))
@@ -110,11 +116,10 @@ cl_int enqueue_copy(Queue& queue, cl_command_type type, const Place& to, const P
   const auto work = [to, from, extent] {
     copy_box(to.box, from.box, extent);
     if (to.owner) note_written(to.box, extent, from.owner ? &from.box : nullptr);
-    using enum device::Device::Transfer;
-    card().spend_on(!from.owner ? upload
-                    : !to.owner ? download
-                                : copy,
-                    extent[0] * extent[1] * extent[2]);
+    spend_on(!from.owner ? Transfer::upload
+             : !to.owner ? Transfer::download
+                         : Transfer::copy,
+             extent);
     return MaybeError{};
   };
   return queue.enqueue(type, links, work, blocking);
@@ -235,6 +240,7 @@ cl_int enqueue_fill(Queue& queue, cl_command_type type, const Place& place, cons
   return queue.enqueue(type, links, [place, extent, pattern = std::move(pattern)] {
     fill_box(place.box, extent, pattern);
     note_written(place.box, extent);
+    spend_on(Transfer::fill, extent);
     return MaybeError{};
   });
 }
@@ -277,6 +283,7 @@ Created<void*> enqueue_map(Queue& queue, cl_command_type type, const Place& plac
 
   const auto fetch = [place, host, extent, discards] {
     if (host.start != place.box.start && !discards) copy_box(host, place.box, extent);
+    spend_on(Transfer::download, discards ? Extent{} : extent);
     return MaybeError{};
   };
   TAIGA_TRY(queue.enqueue(type, links, fetch, blocking != CL_FALSE));
@@ -321,6 +328,7 @@ cl_int unmap(Queue& queue, MemoryObject& memory, void* pointer, EventLinks links
   const auto store = [m = *mapping, owner = Ref(&memory)] {
     if (m.writes && m.host.start != m.device.start) copy_box(m.device, m.host, m.extent);
     if (m.writes) note_written(m.device, m.extent);
+    spend_on(Transfer::upload, m.writes ? m.extent : Extent{});
     return MaybeError{};
   };
   const cl_int status = queue.enqueue(CL_COMMAND_UNMAP_MEM_OBJECT, links, store);
