@@ -125,6 +125,14 @@ class Command(unittest.TestCase):
                          "bytes[0] = 2 3 4 5 6 7 8 9"):
                 self.assertIn(line, printed.splitlines())
 
+    def test_a_build_under_a_cap_on_memory_names_the_cause(self):
+        statements = "".join(f"if (x[{i}]) x[{i} + *x] = {i};" for i in range(20000))
+        (self.folder / "long.cl").write_text(f"kernel void k(global int* x) {{ {statements} }}")
+        for kib in 130000, 170000, 210000:
+            line = f'ulimit -v {kib}; "$0" compile --no-cache long.cl'
+            printed = self.taiga("run", "sh", "-c", line, BUILD / "bin/taiga", status=1).stderr
+            self.assertIn("ran out of memory", printed)
+
     def test_completion_and_manual(self):
         script = self.taiga("completion").stdout + (
             'COMP_WORDS=(taiga run --engine i); COMP_CWORD=3; _taiga; echo "${COMPREPLY[@]}"'

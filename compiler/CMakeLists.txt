@@ -8,7 +8,7 @@ target_link_libraries(taiga-compiler PRIVATE taiga_compiler_jobs taiga_frontend 
 # glibc's allocator scatters the many small objects of a long kernel, which costs a quarter more time.
 if(NOT TAIGA_SANITIZERS)
   find_library(MIMALLOC mimalloc REQUIRED)
-  target_link_options(taiga-compiler PRIVATE LINKER:--push-state,--no-as-needed,${MIMALLOC},--pop-state)
+  target_link_libraries(taiga-compiler PRIVATE ${MIMALLOC})
 endif()
 set_target_properties(taiga-compiler PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/libexec)
 

@@ -1,10 +1,12 @@
 #include "compiler/guards.h"
 
 #include <algorithm>
+#include <cerrno>
 #include <climits>
 #include <csignal>
 #include <cstdlib>
 #include <fmt/core.h>
+#include <mimalloc.h>
 #include <new>
 #include <sys/resource.h>
 #include <unistd.h>
@@ -15,7 +17,7 @@ namespace {
 /// Clang recurses on nested expressions and statements.
 constexpr rlim_t stack_bytes = 64 << 20;
 
-/// A sanitizer's shadow memory would count against any limit.
+/// A sanitizer has its own allocator, and its shadow memory would count against any limit.
 constexpr bool is_sanitized = __has_feature(address_sanitizer) || __has_feature(thread_sanitizer);
 
 // Prepared in advance, since a signal handler must not allocate.
@@ -43,6 +45,16 @@ rlim_t set_limit(int resource, rlim_t value) {
   return limit.rlim_cur;
 }
 
+[[maybe_unused]] void limit_memory(std::uint64_t mib) {
+  // mimalloc's operator new aborts without calling the handler.
+  mi_register_error(
+      [](int error, void* /*context*/) {
+        if (error == ENOMEM) stop(out_of_memory);
+      },
+      nullptr);
+  if (mib != 0) set_limit(RLIMIT_DATA, std::min<rlim_t>(mib, UINT_MAX) << 20);
+}
+
 } // namespace
 
 void run_guarded(const Settings& settings, const std::function<void()>& work) {
@@ -64,8 +76,7 @@ void run_guarded(const Settings& settings, const std::function<void()>& work) {
     sigaction(signal, &action, nullptr);
 
   std::set_new_handler([] { stop(out_of_memory); });
-  if (settings.max_compile_mib != 0 && !is_sanitized)
-    set_limit(RLIMIT_DATA, std::min<rlim_t>(settings.max_compile_mib, UINT_MAX) << 20);
+  if constexpr (!is_sanitized) limit_memory(settings.max_compile_mib);
   alarm(std::min<std::uint64_t>(settings.max_compile_seconds, INT_MAX));
   work();
 }

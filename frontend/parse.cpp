@@ -258,7 +258,11 @@ std::unique_ptr<llvm::Module> run_clang(const Source& source, const Options& opt
 
 std::unique_ptr<llvm::Module> parse(const Source& source, const Options& options,
                                     llvm::LLVMContext& context, Report& report) {
-  auto module = run_clang(source, options, Builtins::on_demand, context, report);
+  // On a last line that has no end, Clang finds each column by searching back to its start. Sources
+  // that a macro turned into a string are all one line.
+  Source ended = source;
+  if (!ended.main.text.ends_with('\n')) ended.main.text += '\n';
+  auto module = run_clang(ended, options, Builtins::on_demand, context, report);
   if (!module) return nullptr;
   module->setDataLayout(data_layout);
   // C99 says that a plain inline function is defined elsewhere. Kernels do not mean that.

@@ -60,6 +60,7 @@ class Executor:
         environment = {
             **self.environment,
             **test.environment,
+            **{variable: str(folder / name) for variable, name in test.files.items()},
             "TAIGA_LOG_LAUNCHES": str(folder / "launches"),
         }
         with open(folder / "log", "wb") as log:

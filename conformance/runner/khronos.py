@@ -104,9 +104,7 @@ def suite_tests(
         if not program.exists():
             raise UserError(f"{program} is missing; --khronos names the suite's build directory")
         options = suite.options.split() + ([] if exhaustive else suite.reduced.split())
-        variables = {"CL_CONFORMANCE_RESULTS_FILENAME": RESULTS}
-        if suite.wimpy and not exhaustive:
-            variables["CL_WIMPY_MODE"] = "1"
+        variables = {"CL_WIMPY_MODE": "1"} if suite.wimpy and not exhaustive else {}
         for name in suite.tests or list_tests(program, suite.lists_with, environment):
             yield Test(
                 f"{prefix}/{name}",
@@ -115,4 +113,5 @@ def suite_tests(
                 judge,
                 variables,
                 program.parent,
+                {"CL_CONFORMANCE_RESULTS_FILENAME": RESULTS},  # Some tests change directory.
             )

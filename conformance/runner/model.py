@@ -39,6 +39,7 @@ class Test:
     judge: Callable[[Evidence], Verdict]
     environment: dict[str, str] = field(default_factory=dict)
     data: Path | None = None  # A folder whose entries must be in the working directory.
+    files: dict[str, str] = field(default_factory=dict)  # Variables that name files in there.
 
 
 @dataclass
