@@ -71,7 +71,7 @@ def judge(evidence: Evidence) -> Verdict:
     if results["fail"] or evidence.exit_status != 0:
         return Verdict("fail")
     # Many tests return success after saying that the device lacks what they test.
-    gave_up = evidence.launches == 0 and re.search("skipping", evidence.log, re.I)
+    gave_up = evidence.launches == 0 and re.search("skipping|not support", evidence.log, re.I)
     return Verdict("pass" if results["pass"] and not gave_up else "skip")
 
 
