@@ -9,7 +9,7 @@ import unittest
 
 from profiler_test import Case
 
-SOURCE = """// <img src=x onerror="document.title='broken'"></td><script>document.title='broken'</script>
+SOURCE = """// <img src=x onerror="document.title='run'"></td><script>document.title='run'</script>
 kernel void k(global float* out, global const float* in) {
   local float tile[2048];
   int i = get_global_id(0), l = get_local_id(0);
@@ -27,7 +27,7 @@ const state = () => ({chosen: texts(".chosen"), notes: texts("svg + p"),
 const seen = {headings: texts("h2"), code: texts(".code td:last-child"), findings: texts("li b"),
               foreign: document.querySelectorAll("img, td script").length, title: document.title,
               overflows: document.body.scrollWidth > innerWidth, first: state()};
-[...document.querySelectorAll("li")].find(node => node.textContent.includes("bank-conflict")).click();
+[...document.querySelectorAll("li")].find(node => /bank-conflict/.test(node.textContent)).click();
 seen.clicked = state();
 document.body.replaceChildren(JSON.stringify(seen));
 </script>"""
