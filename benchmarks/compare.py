@@ -67,6 +67,8 @@ class Comparison:
                 measurement = workers[name].measure(kernel, workload, repeats)
                 if self.succeeded(measurement, kernel, name):
                     table[name][kernel] = measurement.kernel * full.work / workload.work
+                else:  # It may have crashed.
+                    workers[name] = self.start(peer, self.empty_cache())
         return table
 
     def builds(self) -> Table:
@@ -115,11 +117,14 @@ class Comparison:
         }
 
     def model(self) -> Table:
+        worker = self.start(known_peers(self.taiga.parents[1], None)["timing"], self.empty_cache())
         speeds = {}
         for kernel in self.options.kernel:
             workload = WORKLOADS[kernel](self.options.reduce)
-            if speed := observing.model_speed(self.taiga, kernel, workload, self.folder()):
-                speeds[kernel] = speed
+            count = observing.instructions(self.taiga, kernel, workload, self.folder())
+            measurement = worker.measure(kernel, workload, 1)
+            if self.succeeded(measurement, kernel, "timing") and count:
+                speeds[kernel] = count / measurement.kernel
         return {"model": speeds}
 
     def shadow(self) -> Table:
@@ -183,8 +188,9 @@ def report(part: str, table: Table) -> None:
         return
     if part == "shadow":
         print_table("MiB in buffers, and MiB that --check adds", table, 2**20)
-        for suffix in "", " x10":
-            print_ratio(table, "shadow" + suffix, "buffers" + suffix)
+        large = [row for row, size in table["buffers x10"].items() if size >= 8 << 20]
+        print_ratio(table, "shadow x10", "buffers x10", large, ", from 8 MiB")
+        print_ratio(table, "shadow x10", "shadow", large, ", from 8 MiB")
         return
     if part == "scaling":
         print_table("Processor seconds to compile each kind of code, and one launch", table, 1)

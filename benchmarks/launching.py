@@ -1,7 +1,6 @@
 """Launches a workload through `taiga exec`, for measurements that need a process of their own."""
 
 import json
-import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
@@ -21,11 +20,11 @@ class Usage:
 
 def usage_of(command: list[str | Path], folder: Path | None = None) -> Usage | None:
     """None if the command fails."""
-    process = subprocess.Popen(
-        command, cwd=folder, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL
-    )
-    _, status, usage = os.wait4(process.pid, 0)
-    return None if status else Usage(usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024.0)
+    # A direct child would inherit this process's peak.
+    timed = ["/usr/bin/time", "--format", "%U %S %M", *command]
+    process = subprocess.run(timed, cwd=folder, capture_output=True)
+    user, system, kib = map(float, process.stderr.split()[-3:])
+    return None if process.returncode else Usage(user + system, kib * 1024)
 
 
 def launch(

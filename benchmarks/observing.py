@@ -1,4 +1,4 @@
-"""What the timing model costs in time, and the checker in memory."""
+"""The work of the timing model, and the memory of the checker."""
 
 from pathlib import Path
 
@@ -9,15 +9,14 @@ from peers import HERE
 from workloads import Workload
 
 
-def model_speed(taiga: Path, kernel: str, workload: Workload, folder: Path) -> float | None:
-    """Wavefront instructions for each processor second of a whole process that samples nothing."""
+def instructions(taiga: Path, kernel: str, workload: Workload, folder: Path) -> float | None:
+    """The bundles, fetches and writes that all wavefronts execute."""
     source = HERE / "kernels" / f"{kernel}.cl"
-    usage = launch(taiga, source, workload, folder, "--profile . --timing-sample 0")
-    if usage is None:
+    if not launch(taiga, source, workload, folder, "--profile . --timing-sample 0"):
         return None
     counted = counters(folder)
     each = counted["ALUInsts"] + counted["FetchInsts"] + counted["WriteInsts"]
-    return counted["Wavefronts"] * each / usage.seconds
+    return counted["Wavefronts"]  * each
 
 
 def shadow_memory(taiga: Path, kernel: str, workload: Workload, folder: Path) -> dict[str, float]:

@@ -46,5 +46,6 @@ def compile_seconds(taiga: Path, folder: Path, factor: int) -> dict[str, float]:
 def launch_cost(taiga: Path, folder: Path, factor: int) -> dict[str, float]:
     path = write_kernel(folder, STATEMENTS["arithmetic"][0], 10)
     data = ["out=uint[64]", "in=uint[64]:iota", "m=1"]
+    cost([taiga, "exec", path, "--global", "64", *data])  # The compiler's peak would hide the rest.
     usage = cost([taiga, "exec", path, "--global", str(factor << 27), *data])
     return {"launch seconds": usage.seconds, "launch MiB": usage.peak_bytes / 2**20}

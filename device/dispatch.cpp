@@ -181,7 +181,9 @@ private:
   }
 
   void report_work() {
-    if (unreported_steps_ != 0 && d_.options_.background_jit != nullptr)
+    // Compiled code would not help a launch that is watched.
+    if (unreported_steps_ != 0 && d_.options_.background_jit != nullptr &&
+        d_.launch_->observer == nullptr)
       d_.options_.background_jit->note_interpreted(*d_.variant_, unreported_steps_);
     unreported_steps_ = 0;
   }
