@@ -16,7 +16,7 @@ def instructions(taiga: Path, kernel: str, workload: Workload, folder: Path) -> 
         return None
     counted = counters(folder)
     each = counted["ALUInsts"] + counted["FetchInsts"] + counted["WriteInsts"]
-    return counted["Wavefronts"]  * each
+    return counted["Wavefronts"] * each
 
 
 def shadow_memory(taiga: Path, kernel: str, workload: Workload, folder: Path) -> dict[str, float]:
