@@ -133,6 +133,19 @@ class Command(unittest.TestCase):
             printed = self.taiga("run", "sh", "-c", line, BUILD / "bin/taiga", status=1).stderr
             self.assertIn("ran out of memory", printed)
 
+    def test_a_kernel_of_thousands_of_blocks_is_right(self):
+        step = "{{ uint t = {0}; for (int j = 0; j < n; ++j) t += a >> j; if (t & 1) a ^= t; }}"
+        body = "\n".join(step.format(k) for k in range(400))
+        (self.folder / "long.cl").write_text(
+            f"kernel void k(global uint* x, int n) {{ uint a = *x; {body} *x = a; }}"
+        )
+        a = 12345
+        for k in range(400):
+            t = (k + a + (a >> 1) + (a >> 2)) % 2**32
+            a ^= t if t & 1 else 0
+        printed = self.taiga("exec", "long.cl", "--global=1", "x=uint:12345", "n=3").stdout
+        self.assertEqual(printed.split(), ["x[0]", "=", str(a)])
+
     def test_completion_and_manual(self):
         script = self.taiga("completion").stdout + (
             'COMP_WORDS=(taiga run --engine i); COMP_CWORD=3; _taiga; echo "${COMPREPLY[@]}"'
