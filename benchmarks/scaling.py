@@ -22,10 +22,14 @@ KERNEL = """kernel void k(global uint* out, global const uint* in, int m) {{
 
 
 def cost(command: list[str | Path]) -> Usage:
-    usage = usage_of(command)
-    if usage is None:
-        raise RuntimeError(f"this failed: {shlex.join(map(str, command))}")
-    return usage
+    """Of the fastest of three runs."""
+    usages = []
+    for _ in range(3):
+        usage = usage_of(command)
+        if usage is None:
+            raise RuntimeError(f"this failed: {shlex.join(map(str, command))}")
+        usages.append(usage)
+    return min(usages, key=lambda usage: usage.seconds)
 
 
 def write_kernel(folder: Path, statement: str, count: int) -> Path:
@@ -38,8 +42,7 @@ def compile_seconds(taiga: Path, folder: Path, factor: int) -> dict[str, float]:
     seconds = {}
     for kind, (statement, count) in STATEMENTS.items():
         path = write_kernel(folder, statement, count * factor)
-        command: list[str | Path] = [taiga, "compile", "--no-cache", "--stats", path]
-        seconds[kind] = min(cost(command).seconds for _ in range(3))
+        seconds[kind] = cost([taiga, "compile", "--no-cache", "--stats", path]).seconds
     return seconds
 
 
