@@ -26,7 +26,10 @@ std::uint32_t count_of(const std::array<std::uint32_t, max_lanes>& row, auto is_
 EventSource::EventSource(const Execution& execution, std::span<Observer* const> observers,
                          const Perturbation* perturbation)
     : perturbation(perturbation), execution_(execution),
+      first_marker_(
+          std::to_address(std::ranges::find(execution.plan.steps, StepKind::marker, &Step::kind))),
       wavefronts_(execution.launch.wavefronts_per_group(execution.plan.lanes)) {
+  if (perturbation != nullptr) unset_homes_ = Perturbation::unset_homes(execution.plan);
   for (Observer* observer : observers)
     subscribers_.push_back({observer, observer->begin_execution(execution)});
   sort_subscribers();
@@ -43,6 +46,7 @@ void EventSource::sort_subscribers() {
   on_instruction_ = subscribed_to(&Subscription::instructions);
   on_access_ = subscribed_to(&Subscription::accesses);
   on_operation_ = subscribed_to(&Subscription::operations);
+  has_subscribers_ = !subscribers_.empty();
   has_operation_observers_ = !on_operation_.empty();
 }
 
@@ -67,12 +71,23 @@ void EventSource::begin_wavefront(const Wave& wave) {
     each.observer->begin_wavefront(wavefront);
 }
 
+/// The arithmetic that a fetch or an export is lowered to is the card's own, and is not perturbed.
+bool EventSource::is_in_alu_clause(const Step& step) const {
+  return !execution_.plan.instructions[step.instruction].cf->bundles.empty();
+}
+
 bool EventSource::run_perturbed(Wave& wave, const Step& step) const {
-  // The arithmetic that a fetch or an export is lowered to is the card's own, and stays.
-  const Instruction* instruction = wavefronts_[index_of(wave)].instruction_;
-  const bool is_in_bundle = instruction != nullptr && instruction->bundle != nullptr;
-  return (is_in_bundle && perturbation->run_alu_step(wave, step)) ||
-         perturbation->run_write(wave, step);
+  if (step.kind != StepKind::compute)
+    perturbation->run_write(wave, step);
+  else if (is_in_alu_clause(step))
+    perturbation->run_alu_step(wave, step);
+  else
+    return false;
+  return true;
+}
+
+void EventSource::vary_nans(Wave& wave, const Step& step) const {
+  if (is_in_alu_clause(step)) perturbation->vary_nans(wave, step);
 }
 
 Result<> EventSource::may_continue() {
@@ -105,7 +120,7 @@ void EventSource::announce(const Wave& wave, const Step& step) {
 
 void EventSource::announce_instruction(Wavefront& wavefront, const Instruction& instruction) {
   if (perturbation != nullptr && wavefront.instruction_ == nullptr)
-    perturbation->fill_registers(wavefront.state(), execution_.plan);
+    perturbation->fill_registers(wavefront.state(), unset_homes_);
   wavefront.instruction_ = &instruction;
   if (instruction.is_control_flow())
     for (Observer* observer : on_control_flow_)

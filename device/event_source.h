@@ -22,11 +22,13 @@ public:
   /// The interpreter calls it before each step. It is inlined, as each build of the interpreter
   /// has an instruction set of its own.
   [[gnu::always_inline]] void before(const Wave& wave, const Step& step) {
+    if (!has_subscribers_ && &step != first_marker_) return;
     if (step.kind != StepKind::compute || has_operation_observers_) announce(wave, step);
   }
 
-  /// Under a perturbation: runs the step and gives true, if it is one whose result is open.
+  /// Under a perturbation: runs an open step and gives true, unless it is to run as usual.
   bool run_perturbed(Wave& wave, const Step& step) const;
+  void vary_nans(Wave& wave, const Step& step) const;
 
 private:
   struct Subscriber {
@@ -38,11 +40,14 @@ private:
   void announce_instruction(Wavefront& wavefront, const Instruction& instruction);
   void announce_access(const Wavefront& wavefront, const Step& step);
   void sort_subscribers();
+  bool is_in_alu_clause(const Step& step) const;
 
   const Execution& execution_;
   std::vector<Subscriber> subscribers_;
   std::vector<Observer*> on_control_flow_, on_instruction_, on_access_, on_operation_;
-  bool has_operation_observers_ = false, is_lds_fresh_ = false;
+  bool has_subscribers_ = false, has_operation_observers_ = false, is_lds_fresh_ = false;
+  const Step* first_marker_; ///< Where a perturbation fills the registers.
+  std::vector<std::pair<unsigned, Home>> unset_homes_;
   std::vector<Wavefront> wavefronts_;
   MemoryAccess access_;
 };

@@ -9,25 +9,59 @@ namespace taiga::device {
 /// lists them.
 class Perturbation {
 public:
-  explicit Perturbation(std::uint64_t seed) : seed_(seed) {}
+  explicit Perturbation(std::uint64_t seed);
 
   /// Which of `count` things takes its turn at that position.
   std::uint64_t reorder(std::uint64_t position, std::uint64_t count, std::uint64_t salt = 0) const;
 
   void fill_lds(const Wave& wave, std::uint32_t bytes) const;
-  /// All registers and scratch, except the registers in which the ids arrive.
-  void fill_registers(const Wave& wave, const Plan& faithful) const;
+  /// The registers and scratch to fill: all, except the registers in which the ids arrive.
+  static std::vector<std::pair<unsigned, Home>> unset_homes(const Plan& faithful);
+  void fill_registers(const Wave& wave, std::span<const std::pair<unsigned, Home>> homes) const;
 
-  /// These run the step in place of the engine, unless they give false.
-  bool run_alu_step(Wave& wave, const Step& step) const;
-  bool run_write(Wave& wave, const Step& step) const;
+  // The two tests come at every step. They are inlined, as each build of the interpreter has an
+  // instruction set of its own.
+  [[gnu::always_inline]] bool is_open(const Step& step) const {
+    if (step.kind == StepKind::compute) return freedoms_[unsigned(step.op)].vary != nullptr;
+    return writes_memory(step.kind) && step.access.space != private_space;
+  }
+  /// After a step has run: whether it has given a NaN whose bits are open.
+  [[gnu::always_inline]] bool has_open_nan(const Wave& wave, const Step& step) const {
+    const std::uint32_t nan = freedoms_[unsigned(step.op)].nan;
+    if (nan == 0 || step.kind != StepKind::compute) return false;
+    const std::uint32_t* results = row_of(wave, step.out[step.outputs - 1]);
+    std::uint32_t found = 0;
+    for (unsigned lane = 0; lane < max_lanes; ++lane)
+      found |= results[lane] == nan ? 1 : 0;
+    return found != 0;
+  }
+
+  /// These two run an open step in place of the engine.
+  void run_alu_step(Wave& wave, const Step& step) const;
+  void run_write(Wave& wave, const Step& step) const;
+  void vary_nans(Wave& wave, const Step& step) const;
+
+  /// One lane's part in a step. For a double, `result` is the high dword.
+  struct Outcome {
+    std::uint32_t operand, result, low_result;
+    std::uint64_t choice;
+  };
+  struct Freedom {
+    std::uint32_t (*vary)(Outcome) = nullptr; ///< Gives another result that a card might.
+    std::uint32_t nan = 0; ///< The engines' NaN, or its high dword, if a card's may differ.
+  };
 
 private:
+  static constexpr unsigned pool_rows = 16;
+
   std::uint64_t noise(std::uint64_t a, std::uint64_t b = 0) const;
   std::uint64_t salt_of(const Wave& wave) const;
-  std::uint32_t vary(Op op, std::uint32_t operand, std::uint32_t result) const;
+  const std::uint32_t* noisy_row(std::uint64_t salt, unsigned number) const;
 
   std::uint64_t seed_;
+  std::array<Freedom, op_count> freedoms_;
+  /// Rows of noise are copied from any place in here, which is faster than making each anew.
+  std::array<std::uint32_t, std::size_t{pool_rows + 1} * max_lanes> pool_;
 };
 
 } // namespace taiga::device

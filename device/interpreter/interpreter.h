@@ -35,19 +35,21 @@ struct Frames {
 template <bool watched> Stop interpret(Wave& wave) {
   const Step* const steps = wave.steps;
   Frames frames{wave};
+  const Perturbation* const perturbation = watched ? wave.events->perturbation : nullptr;
   for (const Step* next = steps + wave.next;;) {
     const Step& step = *next++;
     if constexpr (watched) {
       wave.events->before(wave, step);
       if (step.kind == StepKind::marker) continue;
-      if (wave.events->perturbation != nullptr && wave.events->run_perturbed(wave, step)) continue;
+      if (perturbation != nullptr && perturbation->is_open(step) &&
+          wave.events->run_perturbed(wave, step))
+        continue;
     }
-    if (step.kind == StepKind::compute && step.rounding == Rounding::nearest) {
-      compute_handlers[unsigned(step.op)](wave, step);
-      continue;
-    }
-    if (!is_control(step.kind)) {
-      run_step(wave, step);
+    const bool is_plain = step.kind == StepKind::compute && step.rounding == Rounding::nearest;
+    if (is_plain || !is_control(step.kind)) {
+      (is_plain ? compute_handlers[unsigned(step.op)] : run_step)(wave, step);
+      if (perturbation != nullptr && perturbation->has_open_nan(wave, step))
+        wave.events->vary_nans(wave, step);
       continue;
     }
     if (step.kind == StepKind::end) return Stop::finished;
