@@ -56,6 +56,13 @@ Declarations::Declarations(const il::Program& program, const isa::Chip& chip, Fu
       literals[{reg.kind, reg.number}] = &instruction;
       break;
     }
+    case dcl_input: {
+      const il::Register& reg = instruction.destination->reg;
+      inputs[{reg.kind, reg.number}] = &instruction;
+      break;
+    }
+    case dcldef: defaults.push_back(&instruction); break;
+    case dcl_immed_cb: immediates = numbers; break;
     case dcl_resource:
     case dcl_raw_srv:
     case dcl_struct_srv: resources[id] = &instruction; break;
@@ -98,6 +105,12 @@ Declarations::Declarations(const il::Program& program, const isa::Chip& chip, Fu
     default: break;
     }
   }
+
+  // As a program of that one statement, it declares none and may set any.
+  const auto& statements = program.instructions;
+  if (function.kernel.shared_registers == 0 &&
+      std::ranges::count(statements, init_shared_registers, &il::Instruction::opcode) != 0)
+    function.kernel.shared_registers = isa::first_clause_temporary;
 
   if (gds_bytes > isa::abi::declared_gds_bytes)
     throw Unsupported{fmt::format("the GDS is limited to {} bytes", isa::abi::declared_gds_bytes)};

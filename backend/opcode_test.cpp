@@ -317,6 +317,31 @@ const Case arithmetic[] = {
 
 // Memory starts as the inputs: r1 at byte 0, r2 at 16, r3 at 32 and r4 at 48.
 const Case transfers[] = {
+    {"dcl_immed_cb count = 6\n0x1 0x2 0x3 0x4 5.0 6\niadd r0, icb[0].wzyx, icb[1].yzw0\n"
+     "mov r0.w, icb[1].x",
+     {10, 3, 2, 5.F},
+     {}},
+    {"dcl_immed_cb 12, 10, 0, 0, 0, 11, 0, 0, 0, 12, 0, 0, 0\nmov r0.x, icb[r1.x].x\n"
+     "mov r0.y, icb[r1.y + 1].x\nmov r0.z, icb[r1.z].x\nmov r0.w, icb[r1.w].x",
+     {12, 11, 0, 0},
+     {{{2, 0, 3, 4}}}},
+    {"dcldef_x(1)_y(0)_z(*)_w(1) r9\nmov r9.z, r1\nmov r0, r9", {1.F, 0.F, 3, 1.F}, {counts}},
+    {"colorclamp r0, r1", ramp, {ramp}},
+    {"project_stage(0) r0, r1_divcomp(unknown)", ramp, {ramp}},
+    {"noise_type(perlin3D) r0, r1", all(0.F), {{{1.F, -2.F, 7.F, .5F}}}, 1e-9F},
+    {"texld_stage(1)_mip(point)_xoffset(1.0) r0, r1", counts, {all(.125F), counts}},
+    {"texldb_stage(1)_mag(point) r0, r1, r1", counts, {{{.49F, .2F, 0, 0}, counts}}},
+    {"texldd_stage(1)_mag(linear) r0, r1, r1, r1",
+     {1.5F, 2.5F, 3.5F, 4.5F},
+     {{{.4375F, .125F, 0, 0}, ramp, {3.F, 4.F, 5.F, 6.F}}}},
+    {"texweight_stage(1) r0, r1", {.25F, .5F, 3, 4}, {{{.4375F, .5F, 0, 0}, {}, {}, counts}}},
+    {"lod_stage(1) r0, r1", all(0), {ramp, {}, {}, counts}},
+    {"sampleinfo_resource(1)_uint r0, r1", all(0), {{{}, {}, {}, counts}}},
+    {"samplepos_resource(1) r0, r1", all(0), {{{}, {}, {}, counts}}},
+    {"load_ext_resource(1)_resourcetype(2d) r0, r1, r1.y", counts, {{{1, 0, 0, 0}, counts}}},
+    {"load_ext_resource(1) r0, r1, r1.x", all(0), {{{1, 0, 0, 0}, counts, {}, counts}}},
+    {"srv_raw_load_ext_id(0) r0, r1.x, r1.y", counts, {{{16, 0, 0, 0}, counts}}},
+    {"bufinfo_ext_resource(0) r0, r1.x, r1.y", all(256), {{{16, 0, 0, 0}}}},
     {"uav_raw_load_id(0) r0, r2.x", {2, 3, 4, 4}, {counts, all(4)}},
     {"uav_raw_load_id(0)_cached r0._y_w, r2.x", {0, 2, 0, 4}, {counts}},
     {"uav_raw_load_id(0) r0, r1.x", all(0), {all(1 << 30)}},
@@ -595,10 +620,72 @@ TEST(IlOpcodes, SharedRegistersPassBetweenTheWavefrontsOfASimd) {
     EXPECT_EQ(result[4 * thread], 64 + thread % 64);
 }
 
+TEST(IlOpcodes, SharedRegistersAreInitializedForALaterLaunch) {
+  const isa::Kernel initializer = compiled("il_cs_2_0 init_shared_registers end");
+  run(initializer, {0, 12, bits(2), 0}, 64);
+  run(initializer, {3, 9, bits(4), 0}, 64);
+  const Words result = run(compiled(R"(il_cs_2_0
+    dcl_shared_temp sr10
+    mov g[0], sr2
+    mov g[1], sr3
+    mov g[2], sr8
+    mov g[3], sr9
+    end)"),
+                           Words(16), 1);
+  const unsigned ones = ~0U, outside = bits(2), inside = bits(4);
+  EXPECT_EQ(result, (Words{ones, outside, ones, ones, ones, inside, ones, ones, ones, inside, ones,
+                           ones, ones, outside, ones, ones}));
+}
+
+TEST(IlOpcodes, EveryElementOfALargeImmediateBufferIsFound) {
+  constexpr unsigned elements = 300, threads = 640;
+  Words table(std::size_t{4} * elements);
+  std::ranges::generate(table, std::mt19937(1));
+  const isa::Kernel kernel =
+      compiled(fmt::format("il_cs_2_0 dcl_immed_cb {} {} mov g[vaTid.x], icb[vaTid.x] end",
+                           table.size(), fmt::join(table, " ")));
+  table.resize(std::size_t{4} * threads);
+  EXPECT_EQ(run(kernel, Words(table.size(), 7), 64, threads / 64), table);
+}
+
+// The specification promises no values, only these properties.
+TEST(IlOpcodes, NoiseIsBoundedCentredAndSmooth) {
+  constexpr unsigned points = 4096;
+  for (unsigned axes = 1; axes <= 4; ++axes) {
+    SCOPED_TRACE(axes);
+    const isa::Kernel kernel = compiled(fmt::format(R"(il_cs_2_0
+      dcl_literal l0, 0.01, 0.01, 0.01, 0.01
+      mov r0, g[vaTid.x]
+      add r1, r0, l0
+      add r2, r1, l0
+      noise_type(perlin{0}d) g[vaTid.x].x, r0
+      noise_type(perlin{0}d) g[vaTid.x].y, r1
+      noise_type(perlin{0}d) g[vaTid.x].z, r2
+      end)",
+                                                    axes));
+    Words memory(std::size_t{4} * points);
+    std::mt19937 random(axes);
+    std::ranges::generate(
+        memory, [&] { return bits(std::uniform_real_distribution(-500.F, 500.F)(random)); });
+    memory = run(kernel, memory, 64, points / 64);
+    double sum = 0, squares = 0;
+    for (std::size_t point = 0; point < points; ++point) {
+      const auto at = [&](unsigned step) { return std::bit_cast<float>(memory[4 * point + step]); };
+      ASSERT_LE(std::abs(at(0)), 1);
+      ASSERT_NEAR(at(1), (at(0) + at(2)) / 2, 0.003);
+      sum += at(0);
+      squares += at(0) * at(0);
+    }
+    EXPECT_NEAR(sum / points, 0, 0.02);
+    EXPECT_GT(std::sqrt(squares / points), 0.05);
+  }
+}
+
 TEST(IlOpcodes, EachHasACase) {
-  // OwnerWritesLds has the first two; pixel mode is tested where it can be launched.
-  std::string text = fmt::format(
-      "\nlds_read_vec lds_write_vec discard_logicalz discard_logicalnz kill {}", epilogue);
+  // The first three have tests above; pixel mode is tested where it can be launched.
+  std::string text = fmt::format("\nlds_read_vec lds_write_vec init_shared_registers "
+                                 "discard_logicalz discard_logicalnz kill {}",
+                                 epilogue);
   for (const std::span<const Case> cases : {std::span<const Case>(arithmetic), {transfers}, {flow}})
     for (const Case& test : cases)
       text += fmt::format("{}\n", test.statements);
@@ -615,7 +702,9 @@ TEST(IlOpcodes, EachHasACase) {
     covered.insert(longest);
   }
   for (const il::OpcodeInfo& row : il::opcodes)
-    EXPECT_TRUE(row.group == il::Group::declaration || covered.contains(row.name)) << row.name;
+    EXPECT_TRUE(row.group == il::Group::declaration || row.group == il::Group::pixel ||
+                covered.contains(row.name))
+        << row.name;
 }
 
 TEST(IlOpcodes, DoubleDivisionAndRootAreCorrectlyRounded) {

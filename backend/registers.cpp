@@ -31,21 +31,35 @@ Registers::Registers(Builder& builder, const il::Program& program, const Declara
   if (program.mode == il::Mode::compute) {
     compute_ids(program, entry);
   } else {
-    ids_[RegisterKind::input] =
-        ids_[RegisterKind::window_position] = {entry[0], entry[1], constant(0), float_constant(1)};
-    // A pixel wavefront covers one 8 by 8 tile.
-    const auto in_tile = [&](Operand position) {
-      return builder_.alu(AND_INT, builder_.alu(FLT_TO_UINT, position), constant(7));
-    };
-    const Operand column = in_tile(entry[0]);
-    ids_[RegisterKind::flat_id_in_group].fill(
-        builder_.alu(MULADD_UINT24, in_tile(entry[1]), constant(8), column));
+    position_ = {entry[0], entry[1], constant(0), float_constant(1)};
+    compute_pixel_ids();
+  }
+  for (const il::Instruction* declaration : declarations.defaults) {
+    il::Instruction write_defaults = *declaration;
+    write_defaults.destination->mask = declaration->controls.defaults;
+    write(write_defaults, {});
   }
   const Operand wavefront =
       builder_.alu(MULADD_UINT24, Operand::special(isa::sel::engine_id), constant(256),
                    Operand::special(isa::sel::hardware_wave_id));
   builder_.function().return_slot =
       builder_.alu(MULADD_UINT24, wavefront, constant(chip.wavefront_size), lane_id());
+}
+
+void Registers::compute_pixel_ids() {
+  const Operand x = builder_.alu(FLT_TO_UINT, position_[0]);
+  const Operand y = builder_.alu(FLT_TO_UINT, position_[1]);
+  // A pixel wavefront covers one 8 by 8 tile.
+  const Operand column_in_tile = builder_.alu(AND_INT, x, constant(7));
+  ids_[RegisterKind::flat_id_in_group].fill(builder_.alu(
+      MULADD_UINT24, builder_.alu(AND_INT, y, constant(7)), constant(8), column_in_tile));
+
+  const auto domain = [](unsigned lane) {
+    return Operand::kcache(isa::abi::grid_buffer, isa::abi::domain_element, lane);
+  };
+  const Operand column = builder_.alu(SUB_INT, x, domain(0));
+  const Operand row = builder_.alu(SUB_INT, y, domain(1));
+  ids_[RegisterKind::object_index].fill(builder_.alu(MULADD_UINT24, row, domain(2), column));
 }
 
 void Registers::compute_ids(const il::Program& program, const std::vector<Operand>& entry) {
@@ -116,6 +130,58 @@ Operand Registers::index(const il::Register& reg) {
                       constant(reg.offset));
 }
 
+/// The values live in the code, so an index in a register picks one by selections, a bit at a time.
+Operand Registers::choose_immediate(Operand index, unsigned lane, std::uint32_t first,
+                                    std::uint32_t count) {
+  const auto values = declarations_.immediates;
+  const std::uint64_t dword = std::uint64_t{4} * first + lane;
+  if (dword >= values.size()) return constant(0);
+  if (count == 1) return constant(values[dword]);
+  const std::uint32_t half = count / 2;
+  const Operand lower = choose_immediate(index, lane, first, half);
+  const Operand upper = choose_immediate(index, lane, first + half, half);
+  if (lower == upper) return lower;
+  return builder_.select(builder_.alu(AND_INT, index, constant(half)), upper, lower);
+}
+
+Operand Registers::immediate(Operand index, unsigned lane) {
+  if (index.is_constant()) return choose_immediate(index, lane, index.bits, 1);
+  const auto count =
+      static_cast<std::uint32_t>(std::bit_ceil((declarations_.immediates.size() + 3) / 4));
+  const Operand value = choose_immediate(index, lane, 0, count);
+  return builder_.select(builder_.alu(SETGT_UINT, constant(count), index), value, constant(0));
+}
+
+/// An input is the position, unless it is interpolated and the launch gives it a plane.
+Operand Registers::input(const il::Register& reg, unsigned lane) {
+  using namespace isa::abi;
+  Operand value = position_[lane];
+  const auto declared = declarations_.inputs.find({reg.kind, reg.number});
+  if (declared == declarations_.inputs.end()) return value;
+  const il::Controls& controls = declared->second->controls;
+  if (reg.kind == RegisterKind::window_position || controls.has(il::Controls::is_position)) {
+    if (lane < 2 && controls.has(il::Controls::centered))
+      value = builder_.alu(ADD, value, float_constant(-0.5));
+    return lane == 1 && controls.has(il::Controls::invert) ? builder_.plain(-value) : value;
+  }
+  if (reg.number >= plane_count) return value;
+  const auto plane = [&](unsigned element) {
+    return Operand::kcache(grid_buffer, first_plane_element + 3 * reg.number + element, lane);
+  };
+  const Operand along_x = builder_.alu(MULADD_IEEE, position_[0], plane(1), plane(0));
+  return builder_.select(Operand::kcache(grid_buffer, has_planes_element, 0),
+                         builder_.alu(MULADD_IEEE, position_[1], plane(2), along_x), value);
+}
+
+Lanes Registers::read_beside(const il::Source& source, Operand right, Operand down) {
+  const Lanes centre = position_;
+  position_[0] = builder_.alu(ADD, centre[0], right);
+  position_[1] = builder_.alu(ADD, centre[1], down);
+  const Lanes lanes = read(source, il::SourceType::f32);
+  position_ = centre;
+  return lanes;
+}
+
 Lanes Registers::read_register(const il::Register& reg, unsigned wanted) {
   if (const auto id = ids_.find(reg.kind); id != ids_.end()) return id->second;
   const auto memory = memory_of(reg);
@@ -131,6 +197,10 @@ Lanes Registers::read_register(const il::Register& reg, unsigned wanted) {
       lanes[lane] = literal_lane(*declarations_.literals.at({reg.kind, reg.number}), lane);
     else if (reg.kind == RegisterKind::constant_buffer)
       lanes[lane] = Operand::kcache(reg.number, reg.offset, lane);
+    else if (reg.kind == RegisterKind::immediate_buffer)
+      lanes[lane] = immediate(index(reg), lane);
+    else if (reg.kind == RegisterKind::input || reg.kind == RegisterKind::window_position)
+      lanes[lane] = input(reg, lane);
     else if (reg.kind == RegisterKind::timer)
       lanes[lane] = lane > 1 ? constant(0)
                              : builder_.alu(MOV, Operand::special(lane == 0 ? isa::sel::time_low

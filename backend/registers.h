@@ -5,6 +5,7 @@
 #include "isa/chip.h"
 
 #include <map>
+#include <span>
 
 namespace taiga::backend {
 
@@ -26,7 +27,10 @@ struct Declarations {
   Declarations(const il::Program& program, const isa::Chip& chip, Function& function);
 
   std::map<std::pair<il::RegisterKind, std::uint32_t>, const il::Instruction*> literals;
+  std::map<std::pair<il::RegisterKind, std::uint32_t>, const il::Instruction*> inputs;
   std::map<std::uint32_t, const il::Instruction*> resources, uavs;
+  std::vector<const il::Instruction*> defaults;
+  std::span<const std::uint32_t> immediates;
   std::map<std::uint32_t, Allocation> lds_allocations, gds_allocations;
   /// Of the x# that a register indexes, the number in Function::arrays. The others are variables.
   std::map<std::uint32_t, std::uint32_t> scratch_arrays;
@@ -47,6 +51,8 @@ public:
   Operand read_lane(const il::Source& source, il::SourceType type, unsigned lane = 0) {
     return read(source, type, 1U << lane)[lane];
   }
+  /// The same of an input, evaluated at an offset from the pixel's centre.
+  Lanes read_beside(const il::Source& source, Operand right, Operand down);
   Pair read_pair(const il::Source& source, il::SourceType type);
   void write(const il::Instruction& instruction, const Lanes& results);
   void write_all(const il::Instruction& instruction, Operand result) {
@@ -59,10 +65,14 @@ public:
   void export_outputs();
 
 private:
+  void compute_pixel_ids();
   void compute_ids(const il::Program& program, const std::vector<Operand>& entry);
   Builder::Variable variable(const il::Register& reg, unsigned lane);
   std::optional<Access> memory_of(const il::Register& reg) const;
   Operand index(const il::Register& reg);
+  Operand immediate(Operand index, unsigned lane);
+  Operand choose_immediate(Operand index, unsigned lane, std::uint32_t first, std::uint32_t count);
+  Operand input(const il::Register& reg, unsigned lane);
   Lanes read_register(const il::Register& reg, unsigned wanted);
   Operand modify_float(Operand value, const il::Source& source);
   Operand scale_and_clamp(Operand value, const il::Controls& controls);
@@ -71,6 +81,7 @@ private:
   const Declarations& declarations_;
   const isa::Chip& chip_;
   std::map<il::RegisterKind, Lanes> ids_;
+  Lanes position_; ///< Where a pixel's inputs are evaluated.
   std::unordered_map<std::uint64_t, Builder::Variable> variables_;
   std::map<std::uint32_t, unsigned> written_outputs_;
 };

@@ -132,6 +132,10 @@ private:
       translate_lanewise(translation, instruction);
     else if (row.group == il::Group::whole)
       translate_whole(translation, instruction);
+    else if (row.group == il::Group::pixel)
+      translate_pixel(translation, instruction);
+    else if (instruction.controls.has(il::Controls::indexed))
+      translate_indexed(translation, instruction);
     else if (row.group == il::Group::texture)
       translate_texture(translation, instruction);
     else if (row.group != il::Group::flow)

@@ -21,6 +21,12 @@ void translate_whole(const Translation& translation, const il::Instruction& inst
 bool translate_geometry(const Translation& translation, const il::Instruction& instruction);
 void translate_texture(const Translation& translation, const il::Instruction& instruction);
 void translate_memory(const Translation& translation, const il::Instruction& instruction);
+/// A fetch with _ext, which becomes one for each resource and sampler that it may choose.
+void translate_indexed(const Translation& translation, const il::Instruction& instruction);
+void translate_pixel(const Translation& translation, const il::Instruction& instruction);
+
+/// Perlin's gradient noise at a point of one to four coordinates.
+Operand perlin_noise(Builder& builder, std::span<const Operand> point);
 
 /// The coordinates in source 0 that a surface of that type takes; the others of four are absent.
 std::vector<Operand> read_coordinates(const Translation& translation,

@@ -40,6 +40,7 @@ private:
     case Opcode::logp: return logarithm_parts();
     case Opcode::det: return determinant();
     case Opcode::mmul: return product();
+    case Opcode::noise: return noise();
     default: return std::nullopt;
     }
   }
@@ -170,6 +171,12 @@ private:
     for (unsigned row = 0; row < matrix_rows(controls_.matrix); ++row)
       result[row] = dot(vector, rows[row], is_wide ? 4 : 3);
     return result;
+  }
+
+  Lanes noise() {
+    const Lanes point = source(0);
+    const Operand value = perlin_noise(b_, std::span(point).first(controls_.noise_axes));
+    return {value, value, value, value};
   }
 
   void transpose() {

@@ -48,6 +48,8 @@ public:
   void run() {
     if (row_.group == il::Group::fence)
       fence();
+    else if (row_.group == il::Group::shared)
+      initialize_shared_registers();
     else if (row_.takes(il::OpcodeInfo::owner_lds))
       owner_lds();
     else if (row_.group == il::Group::lds)
@@ -267,6 +269,20 @@ private:
     const Operand slot = b_.function().return_slot;
     write_texel(op, {value, slot, {}, expected});
     registers_.write_all(instruction_, b_.append(Instr::fetch_returned(slot), 1)[0]);
+  }
+
+  /// cb0[0] has the first register, the one after the last, and the value of lane y.
+  void initialize_shared_registers() {
+    const Operand ones = constant(~0U);
+    for (std::uint32_t number = 0; number < b_.function().kernel.shared_registers; ++number) {
+      const Operand has_begun = b_.alu(SETGE_INT, constant(number), Operand::kcache(0, 0, 0));
+      const Operand has_not_ended = b_.alu(SETGT_INT, Operand::kcache(0, 0, 1), constant(number));
+      b_.begin_if(b_.alu(AND_INT, has_begun, has_not_ended), true);
+      registers_.write({.destination = il::Destination{{il::RegisterKind::shared, number}}},
+                       {ones, Operand::kcache(0, 0, 2), ones, ones});
+      b_.end_block(Ending::else_);
+      b_.end_block(Ending::endif);
+    }
   }
 
   void fence() {

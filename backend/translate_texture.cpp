@@ -28,13 +28,23 @@ public:
                    coordinates());
     case Opcode::fetch4:
     case Opcode::fetch4po: return gather();
-    // A resource has one level of detail, so a bias, a level or gradients have nothing to choose.
-    default: return fetch(sampling(FetchOp::SAMPLE_LZ), coordinates());
+    case Opcode::texweight: return weights();
+    // A resource is never multisampled and has one level of detail, so a bias, a level or gradients
+    // have nothing to choose.
+    case Opcode::sampleinfo:
+    case Opcode::samplepos:
+    case Opcode::lod: return {constant(0), constant(0), constant(0), constant(0)};
+    default:
+      if (controls_.filter != il::Filter::of_sampler) return filter_in_code();
+      return fetch(sampling(FetchOp::SAMPLE_LZ), coordinates());
     }
   }
 
 private:
   il::TextureType type() const { return declared_.controls.type; }
+  bool is_array() const {
+    return type() == il::TextureType::d1_array || type() == il::TextureType::d2_array;
+  }
   std::vector<Operand> coordinates() {
     return read_coordinates(translation_, instruction_, type());
   }
@@ -84,9 +94,62 @@ private:
                                  .gathered_channel = controls_.gathered_channel,
                                  .half_texel_offset = controls_.half_texel_offset};
     fields.normalized.fill(is_normalized());
-    if (type() == il::TextureType::d1_array || type() == il::TextureType::d2_array)
-      fields.normalized[coordinate_count(type()) - 1] = false;
+    if (is_array()) fields.normalized[coordinate_count(type()) - 1] = false;
     return fields;
+  }
+
+  /// Where a sample falls along one axis.
+  struct Footprint {
+    Operand texel;  ///< The first that it takes, as a float.
+    Operand weight; ///< Of the next.
+    Operand step;   ///< From one texel to the next, in the instruction's coordinates.
+  };
+
+  std::vector<Footprint> footprints(const std::vector<Operand>& point, il::Filter filter) {
+    const Lanes size = is_normalized() ? sizes(constant(0)) : Lanes{};
+    std::vector<Footprint> axes;
+    for (unsigned axis = 0; axis < coordinate_count(type()) - (is_array() ? 1 : 0); ++axis) {
+      const Operand texels = is_normalized() ? b_.alu(UINT_TO_FLT, size[axis]) : float_constant(1);
+      const int halves = controls_.half_texel_offset[axis] - (filter == il::Filter::linear ? 1 : 0);
+      const Operand place =
+          b_.alu(MULADD_IEEE, point[axis], texels, float_constant(static_cast<float>(halves) / 2));
+      const Operand first = b_.alu(FLOOR, place);
+      axes.push_back({first, b_.alu(ADD, place, -first),
+                      is_normalized() ? b_.alu(RECIP_IEEE, texels) : texels});
+    }
+    return axes;
+  }
+
+  Lanes weights() {
+    const auto axes = footprints(coordinates(), il::Filter::linear);
+    return {axes[0].weight, axes.size() > 1 ? axes[1].weight : constant(0)};
+  }
+
+  /// A sample at a texel's centre is that texel, whichever filter the launch gives the sampler.
+  Lanes blend(std::vector<Operand> point, std::span<const Footprint> axes) {
+    if (axes.empty()) {
+      isa::FetchInstruction fields = sampling(FetchOp::SAMPLE_LZ);
+      fields.half_texel_offset = {};
+      return fetch(fields, std::move(point));
+    }
+    const Footprint& last = axes.back();
+    const auto at = [&](float centre) {
+      point[axes.size() - 1] =
+          b_.alu(MUL_IEEE, b_.alu(ADD, last.texel, float_constant(centre)), last.step);
+      return blend(point, axes.first(axes.size() - 1));
+    };
+    Lanes result = at(0.5);
+    if (controls_.filter == il::Filter::point) return result;
+    const Lanes next = at(1.5);
+    for (unsigned lane = 0; lane < 4; ++lane)
+      result[lane] =
+          b_.alu(MULADD, last.weight, b_.alu(ADD, next[lane], -result[lane]), result[lane]);
+    return result;
+  }
+
+  Lanes filter_in_code() {
+    const std::vector<Operand> point = coordinates();
+    return blend(point, footprints(point, controls_.filter));
   }
 
   /// Moves the point by a number of texels along x and y.

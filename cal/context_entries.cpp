@@ -1,7 +1,9 @@
 #include "cal/image.h"
 #include "cal/runtime.h"
+#include "isa/abi.h"
 
 #include <algorithm>
+#include <bit>
 #include <cstring>
 
 using namespace taiga;
@@ -11,7 +13,7 @@ namespace {
 
 /// No kernel can reach the application's memory, so pinned resources are copied in and out.
 CALresult run(CALevent* event, CALcontext context, CALfunc function,
-              const std::function<Result<>(Module&)>& launch) {
+              const std::function<Result<>(Runtime&, Module&)>& launch) {
   return with_runtime([&](Runtime& state) {
     required(event, "event") = 0;
     Module& module = state.contexts[context].modules[function];
@@ -27,13 +29,43 @@ CALresult run(CALevent* event, CALcontext context, CALfunc function,
         if (variable.role != Module::Role::input && variable.role != Module::Role::constants)
           written.push_back(&entry);
       }
-    checked(launch(module));
+    checked(launch(state, module));
     for (const ResourceState* entry : written) {
       entry->resource->read_rows(entry->pinned);
       state.spend_on(timing::Transfer::download, *entry);
     }
     *event = ++state.contexts[context].last_event;
   });
+}
+
+/// The constant buffer from which a pixel kernel interpolates its inputs; see isa/abi.h.
+std::shared_ptr<Resource> planes_for(runtime::Card& card, const CALdomain& domain,
+                                     const CALdomainparam& parameters) {
+  using namespace isa::abi;
+  using Vector = std::array<float, 4>;
+  using Corners = std::array<Vector, 3>;
+  constexpr unsigned size = first_plane_element + 3 * plane_count;
+  std::array<Vector, size> elements{};
+  elements[has_planes_element][0] = 1;
+  Vector* plane = &elements[first_plane_element];
+  for (const auto& [upper_left, lower_left, lower_right] :
+       std::bit_cast<std::array<Corners, plane_count>>(parameters)) {
+    for (unsigned lane = 0; lane < 4; ++lane) {
+      const double along_x =
+          (double{lower_right[lane]} - lower_left[lane]) / std::max(domain.width, 1U);
+      const double along_y =
+          (double{lower_left[lane]} - upper_left[lane]) / std::max(domain.height, 1U);
+      plane[0][lane] =
+          static_cast<float>(upper_left[lane] - along_x * domain.x - along_y * domain.y);
+      plane[1][lane] = static_cast<float>(along_x);
+      plane[2][lane] = static_cast<float>(along_y);
+    }
+    plane += 3;
+  }
+  auto resource =
+      checked(Resource::create(card, {.type = {.is_float = true}, .width = size, .pitch = size}));
+  resource->write_rows(std::as_bytes(std::span(elements)).data());
+  return resource;
 }
 
 std::vector<std::byte> rows_of(const ResourceState& entry) {
@@ -180,15 +212,32 @@ CALresult calCtxSetMem(CALcontext context, CALname name, CALmem memory) {
 
 CALresult calCtxRunProgram(CALevent* event, CALcontext context, CALfunc function,
                            const CALdomain* domain) {
-  return run(event, context, function, [&](Module& module) {
+  return run(event, context, function, [&](Runtime& /*state*/, Module& module) {
     const auto [x, y, width, height] = required(domain, "domain");
     return module.run_domain({x, y, width, height});
   });
 }
 
+CALresult taiga::cal::run_with_parameters(CALevent* event, CALcontext context, CALfunc function,
+                                          const CALdomain* domain,
+                                          const CALdomainparam* parameters) {
+  return run(event, context, function, [&](Runtime& state, Module& module) {
+    const auto [x, y, width, height] = required(domain, "domain");
+    const auto planes = planes_for(*state.card, *domain, required(parameters, "params"));
+    const auto bind_planes = [&](const std::shared_ptr<Resource>& resource) {
+      for (auto& [name, variable] : module.variables())
+        if (variable.holds_planes()) variable.resource = resource;
+    };
+    bind_planes(planes);
+    Result<> outcome = module.run_domain({x, y, width, height});
+    bind_planes(nullptr);
+    return outcome;
+  });
+}
+
 CALresult calCtxRunProgramGrid(CALevent* event, CALcontext context, CALprogramGrid* grid) {
   if (const CALresult result = guarded([&] { required(grid, "grid"); })) return result;
-  return run(event, context, grid->func, [&](Module& module) {
+  return run(event, context, grid->func, [&](Runtime& /*state*/, Module& module) {
     const auto& [function, block, size, flags] = *grid;
     return module.run_grid({block.width, block.height, block.depth},
                            {size.width, size.height, size.depth});

@@ -73,6 +73,8 @@ CALextproc find(CALextid extension, const char* name) {
       entry<PFNCALCTXBEGINCOUNTER>(CAL_EXT_COUNTERS, "calCtxBeginCounter", begin_counter),
       entry<PFNCALCTXENDCOUNTER>(CAL_EXT_COUNTERS, "calCtxEndCounter", end_counter),
       entry<PFNCALCTXGETCOUNTER>(CAL_EXT_COUNTERS, "calCtxGetCounter", read_counter),
+      entry<PFNCALCTXRUNPROGRAMPARAMS>(CAL_EXT_DOMAIN_PARAMS, "calCtxRunProgramParams",
+                                       run_with_parameters),
       entry<PFNCALRESCREATE1D>(CAL_EXT_RES_CREATE, "calResCreate1D", create_pinned_1d),
       entry<PFNCALRESCREATE2D>(CAL_EXT_RES_CREATE, "calResCreate2D", create_pinned_2d),
       entry(CAL_EXT_COMPUTE_SHADER, "calCtxRunProgramGrid", calCtxRunProgramGrid),

@@ -87,6 +87,8 @@ CALresult with_runtime(const std::function<void(Runtime&)>& body);
 // Reached through calExtGetProc.
 CALresult create_pinned_2d(CALresource* resource, CALdevice device, CALvoid* memory, CALuint width,
                            CALuint height, CALformat format, CALuint size, CALuint flags);
+CALresult run_with_parameters(CALevent* event, CALcontext context, CALfunc function,
+                              const CALdomain* domain, const CALdomainparam* parameters);
 CALresult create_counter(CALcounter* counter, CALcontext context, CALcountertype type);
 CALresult destroy_counter(CALcontext context, CALcounter counter);
 CALresult begin_counter(CALcontext context, CALcounter counter);

@@ -63,9 +63,12 @@ std::uint32_t Binder::value_of(Constant constant, const Plan& plan, const Launch
   switch (constant.kind) {
   case Constant::kcache: {
     const auto& count = launch.group_count;
-    const std::array grid{x, y, z, x * y * z, count[0], count[1], count[2]};
-    const auto buffer =
-        constant.owner == isa::abi::grid_buffer ? grid : launch.constant_buffers[constant.owner];
+    const auto [left, top, width, height] = launch.domain.value_or(Domain{});
+    const std::array grid{x,        y,  z,    x * y * z, count[0], count[1],
+                          count[2], 0U, left, top,       width,    height};
+    if (constant.owner == isa::abi::grid_buffer && constant.value < grid.size())
+      return grid[constant.value];
+    const auto buffer = launch.constant_buffers[constant.owner];
     return constant.value < buffer.size() ? buffer[constant.value] : 0;
   }
   case Constant::limit:

@@ -22,6 +22,14 @@ const Names& opcode_names() {
                           {"ffb(shi)", Opcode::ffb_shi},
                           {"dcl_typeless_uav", Opcode::dcl_raw_uav},
                           {"dcl_num_thread_per_blk", Opcode::dcl_num_thread_per_group},
+                          {"dclpi", Opcode::dcl_input},
+                          {"dclpt", Opcode::dcl_resource},
+                          {"texld", Opcode::sample},
+                          {"texldb", Opcode::sample_b},
+                          {"texldd", Opcode::sample_g},
+                          // CAL has no state that makes these clamp or divide.
+                          {"colorclamp", Opcode::mov},
+                          {"project", Opcode::mov},
                           {"ret_logical_non_zero", Opcode::ret_logicalnz}};
     for (unsigned i = 0; i < std::size(opcodes); ++i)
       all->emplace(opcodes[i].name, static_cast<Opcode>(i));
@@ -39,12 +47,15 @@ void reject_if_absent(const Scanner& scanner, std::string_view word) {
       {"cut emit endphase hs_ initv dclv dcl_input_primitive dcl_max_output dcl_max_tessfactor "
        "dcl_num_icp dcl_num_ocp dcl_num_instance dcl_output_topology dcl_stream dcl_ts_ dcl_vprim",
        "is for the vertex, geometry and tessellation stages, which Taiga does not run"},
-      {"eval_ sample_c sampleinfo samplepos fetch4c fetch4poc load_fptr lod_ dsx dsy fwidth "
-       "dcl_odepth colorclamp texld texweight dclp",
-       "needs a rasteriser's depth, samples or gradients, which Taiga does not model"},
-      {"init_shared_registers memexport memimport scatter", "is for chips before Evergreen"},
+      {"dclpin dclpp dclarray", "is for what a vertex shader passes on, and Taiga does not run the "
+                                "vertex stage; use dcl_input"},
+      {"sample_c fetch4c fetch4poc", "needs a sampler's comparison function, which CAL cannot set"},
+      {"load_fptr texldms", "needs a multisampled resource, which CAL cannot allocate"},
+      {"dcl_odepth", "needs a depth buffer, which CAL cannot bind"},
+      {"memexport memimport", "needs a stream buffer, which CAL cannot bind; use g[] or a UAV"},
       {"fcall dcl_function_ dcl_interface_ptr",
-       "is for Direct3D's interfaces, which CAL cannot bind"},
+       "needs Direct3D's table of interfaces, which CAL cannot bind"},
+      {"scatter dcl_persistent", "is only for chips before Evergreen"},
   };
   for (const auto& [stems, reason] : families)
     for (const std::string_view stem : split(stems, ' '))
@@ -60,7 +71,8 @@ public:
   void read_all() {
     while (!rest_.empty()) {
       offered_.clear();
-      if (!(read_flag() || read_number() || read_choice() || read_surface() || read_ignored()))
+      if (!(read_flag() || read_number() || read_choice() || read_surface() || read_usage() ||
+            read_stage() || read_ignored()))
         reject();
     }
     const auto require = [&](bool needed, bool seen, std::string_view suffix) {
@@ -116,7 +128,8 @@ private:
       controls_.gathered_channel = choose<unsigned>(channels, argument_) % 4;
     } else if (take(OpcodeInfo::cmpval, "cmpval")) {
       controls_.compare_halves = halves(argument_, -2, 2);
-    } else if (take(OpcodeInfo::texel_offset, "aoffimmi")) {
+    } else if (take(OpcodeInfo::texel_offset, "aoffimmi") ||
+               take(OpcodeInfo::texel_offset, "addroffimmi")) {
       const auto axes = split(argument_, ',');
       if (axes.size() > 3) scanner_.fail("_aoffimmi takes three offsets");
       for (std::size_t axis = 0; axis < axes.size(); ++axis)
@@ -140,6 +153,8 @@ private:
       controls_.size = choose<AccessSize>(spelling::sizes, argument_);
     } else if (take(OpcodeInfo::sampler, "coordtype")) {
       controls_.coordinates = choose<Coordinates>(spelling::coordinates, argument_);
+    } else if (take(OpcodeInfo::noise_type, "type")) {
+      controls_.noise_axes = 1 + choose<unsigned>(spelling::noise_types, argument_);
     } else {
       return false;
     }
@@ -161,14 +176,68 @@ private:
     return parts.size() == 1 || set(Controls::unnormalized);
   }
 
+  /// What an input is for, and what the lanes of a register hold at first.
+  bool read_usage() {
+    for (unsigned lane = 0; lane < 4; ++lane) {
+      if (!take(OpcodeInfo::defaults | OpcodeInfo::origin, spelling::selectors.substr(lane, 1)))
+        continue;
+      constexpr std::string_view names[] = {"*", "-", "0", "1"};
+      constexpr Write values[] = {Write::keep, Write::keep, Write::zero, Write::one};
+      const Write value = values[choose<unsigned>(names, argument_)];
+      if (row_.takes(OpcodeInfo::defaults)) controls_.defaults[lane] = value;
+      return true;
+    }
+    if (take(OpcodeInfo::origin, "position")) return set(Controls::is_position);
+    if (!take(OpcodeInfo::origin, "usage")) return false;
+    return !argument_.starts_with("pos") || set(Controls::is_position);
+  }
+
+  /// Shader Model 3's suffixes. Its texture stage is the resource and the sampler of one number.
+  bool read_stage() {
+    const bool declares = opcode_ == Opcode::dcl_resource;
+    if (!declares && !row_.takes(OpcodeInfo::sampler)) return false;
+    if (take(0, "stage")) {
+      controls_.id = whole_number();
+      if (!declares) controls_.sampler = controls_.id;
+      return has_id_ = true;
+    }
+    if (declares)
+      return take(0, "coordmode") &&
+             (choose<Coordinates>(spelling::coordinates, argument_) != Coordinates::unnormalized ||
+              set(Controls::unnormalized));
+    constexpr std::string_view offsets[] = {"xoffset", "yoffset", "zoffset"};
+    for (unsigned axis = 0; axis < 3; ++axis)
+      if (take(OpcodeInfo::texel_offset, offsets[axis])) {
+        controls_.half_texel_offset[axis] = halves(argument_, -16, 15);
+        return true;
+      }
+    if (take(0, "mag")) {
+      // Anisotropic filtering magnifies as linear filtering does.
+      controls_.filter =
+          argument_ == "aniso" ? Filter::linear : choose<Filter>(spelling::filters, argument_);
+      return true;
+    }
+    if (!take(0, "shadowmode")) return false;
+    if (argument_ != "never")
+      scanner_.fail("a shadow map needs a sampler's comparison function, which CAL cannot set");
+    return true;
+  }
+
   /// Usages, hints and defaults, which change no result.
   bool read_ignored() {
-    for (const std::string_view name : {"position", "generic", "color", "interp", "usage"})
+    for (const std::string_view name :
+         {"position", "generic", "color", "interp", "usage", "center", "bias"})
       if (take(OpcodeInfo::interpolation, name)) return true;
+    // A resource has one level of detail and one sample.
+    for (const std::string_view name : {"min", "volmag", "volmin", "mip", "aniso", "lodbias",
+                                        "qualitybias", "absolute", "centroid"})
+      if (take(OpcodeInfo::sampler, name)) return true;
+    if (take(OpcodeInfo::indexable, "resourcetype")) return true;
     constexpr std::pair<Opcode, std::string_view> hints[] = {
         {Opcode::dcl_raw_uav, "stride"}, {Opcode::dcl_raw_uav, "length"},
         {Opcode::dcl_raw_uav, "access"}, {Opcode::load, "sampler"},
-        {Opcode::loop, "repeat"},        {Opcode::nrm, "nrm3"}};
+        {Opcode::loop, "repeat"},        {Opcode::nrm, "nrm3"},
+        {Opcode::mov, "stage"}};
     for (const auto& [opcode, name] : hints)
       if (opcode == opcode_ && take(0, name)) return true;
     return take(OpcodeInfo::cached, "aligned");

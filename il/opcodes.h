@@ -24,6 +24,8 @@ enum class Group : std::uint8_t {
   gds,
   texture,
   fence,
+  shared, ///< Sets shared registers.
+  pixel,  ///< Looks beyond the centre of its own pixel.
 };
 
 /// How sources are read, which decides what `_neg` means.
@@ -87,6 +89,11 @@ struct OpcodeInfo {
     matrix = 1 << 20,
     compselect = 1 << 21,
     of_uav = 1 << 22,
+    indexable = 1 << 23, ///< _ext, with which further sources choose the resource and the sampler.
+    origin = 1 << 24,    ///< _centered and _invert, of the position.
+    fine = 1 << 25,
+    defaults = 1 << 26, ///< _x to _w.
+    noise_type = 1 << 27,
   };
 
   enum Trait : std::uint8_t {

@@ -75,6 +75,20 @@ private:
     if (!rest_.empty()) fail(fmt::format("unexpected '{}'", rest_.substr(0, 32)));
   }
 
+  /// Says why, if a pixel shader of AMD's specification has the register and Taiga lacks it.
+  void reject_if_absent(std::string_view name) const {
+    constexpr std::pair<std::string_view, std::string_view> families[] = {
+        {"vinterp vt vpixin vpricolor vseccolor vfog vface vprimcoord vprimtype vprimindex "
+         "vspritecoord vlinestipple vcoveragemask",
+         "comes from the vertex stage and its primitives, which Taiga does not run"},
+        {"odepth odepthge odepthle ostencil omask opsfog",
+         "needs a frame buffer's depth, stencil, samples or fog, which CAL cannot bind"},
+    };
+    for (const auto& [names, reason] : families)
+      if (std::ranges::count(split(names, ' '), name) != 0)
+        scanner_.fail(fmt::format("'{}' {}", name, reason));
+  }
+
   Register unindexed() {
     const std::string_view name = take_all("abcdefghijklmnopqrstuvwxyz");
     const std::string_view digits = take_all("0123456789");
@@ -85,6 +99,7 @@ private:
       if (digits.empty() && known.numbered && name.size() <= 3) fail("missing register number");
       return {known.kind, *number};
     }
+    reject_if_absent(name);
     if (parse_number(word_))
       scanner_.fail(
           fmt::format("IL has no immediate operands: declare {} with dcl_literal", word_));
@@ -185,6 +200,8 @@ private:
         source.times2 = true;
       else if (take("sign"))
         source.sign = true;
+      else if (take("divcomp(unknown)") || take("divcomp(none)"))
+        source.divide_by_lane = 0;
       else if (take("divcomp("))
         source.divide_by_lane = std::countr_zero(lanes()) & 3;
       else if (!rest_.empty() && rest_[0] != '_')

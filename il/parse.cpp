@@ -154,6 +154,8 @@ private:
       read_sharing_mode(instruction);
     else if (instruction.opcode == Opcode::dcl_global_flags)
       skip_global_flags();
+    else if (instruction.opcode == Opcode::dcl_immed_cb)
+      read_immediates(instruction);
     else
       read_operands(instruction, start);
     return instruction;
@@ -165,6 +167,18 @@ private:
       instruction.controls.flags |= Controls::absolute_sharing;
     else if (mode != "_wavefrontrel")
       scanner_.fail("expected _wavefrontRel or _wavefrontAbs");
+  }
+
+  /// The specification gives only the tokens: a count of dwords, then the dwords.
+  void read_immediates(Instruction& instruction) {
+    if (scanner_.peek_name() == "count") {
+      scanner_.skip_name();
+      scanner_.expect('=');
+    }
+    for (std::uint32_t left = read_number(scanner_); left > 0; --left) {
+      scanner_.accept(',');
+      instruction.numbers.push_back(read_number(scanner_));
+    }
   }
 
   /// Each permits something, and none obliges the compiler to anything.
@@ -182,7 +196,8 @@ private:
 
   void read_operands(Instruction& instruction, TextPosition start) {
     const OpcodeInfo& row = info(instruction.opcode);
-    const unsigned registers = row.sources + (row.has_destination ? 1 : 0);
+    const unsigned registers =
+        source_count(instruction.opcode, instruction.controls) + (row.has_destination ? 1 : 0);
     const unsigned most = registers + row.max_numbers;
     unsigned count = 0;
     for (; count < most && (count == 0 || scanner_.accept(',')); ++count) {

@@ -75,6 +75,7 @@ std::string opcode_word(const Instruction& instruction) {
   const OpcodeInfo& row = info(instruction.opcode);
   const Controls& controls = instruction.controls;
   std::string word(row.name);
+  if (controls.has(Controls::indexed)) word += "_ext";
   const auto add = [&](bool present, std::string_view suffix, const auto& argument) {
     if (present) word += fmt::format("_{}({})", suffix, argument);
   };
@@ -90,18 +91,26 @@ std::string opcode_word(const Instruction& instruction) {
       spelling::zero_ops[ordinal(controls.zero_op)]);
   add(controls.coordinates != Coordinates::as_declared, "coordtype",
       spelling::coordinates[ordinal(controls.coordinates)]);
+  add(controls.filter != Filter::of_sampler, "mag", spelling::filters[ordinal(controls.filter)]);
+  add(row.takes(OpcodeInfo::noise_type), "type", spelling::noise_types[controls.noise_axes - 1]);
+  for (unsigned lane = 0; lane < 4; ++lane)
+    add(row.takes(OpcodeInfo::defaults), spelling::selectors.substr(lane, 1),
+        "**01"[ordinal(controls.defaults[lane])]);
   if (const auto [u, v, w] = controls.half_texel_offset; u != 0 || v != 0 || w != 0)
     word += fmt::format("_aoffimmi({},{},{})", u / 2., v / 2., w / 2.);
   add(controls.lds_offset != 0, "lOffset", controls.lds_offset);
   add(row.takes(OpcodeInfo::owner_lds) && controls.has(Controls::absolute_sharing), "sharingMode",
       "abs");
   if (row.takes(OpcodeInfo::surface)) word += surface_suffixes(instruction);
-  if (instruction.opcode == Opcode::dcl_input) word += "_position_interp(linear_noperspective)";
+  if (instruction.opcode == Opcode::dcl_input)
+    word += controls.has(Controls::is_position) ? "_position_interp(linear_noperspective)"
+                                                : "_generic_interp(linear)";
   if (instruction.opcode == Opcode::dcl_output) word += "_generic";
   if (controls.scale != 0)
     word += fmt::format("_{}", spelling::scales[spelling::unit_scale + controls.scale]);
   for (const auto& flag : spelling::flags)
-    if (row.takes(flag.family) && controls.has(flag.flag)) word += fmt::format("_{}", flag.text);
+    if (row.takes(flag.family) && controls.has(flag.flag) && flag.flag != Controls::indexed)
+      word += fmt::format("_{}", flag.text);
   if (controls.has(Controls::precise)) word += "_prec";
   return word;
 }
@@ -123,6 +132,9 @@ std::string print(const Instruction& instruction) {
     text += std::exchange(separator, ", ");
     text += operand;
   };
+  if (instruction.opcode == Opcode::dcl_immed_cb)
+    return fmt::format("{} count = {} {:#x}", text, instruction.numbers.size(),
+                       fmt::join(instruction.numbers, " "));
   if (instruction.destination) add(print(*instruction.destination));
   for (const Source& source : instruction.sources)
     add(print(source));

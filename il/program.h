@@ -24,6 +24,7 @@ enum class RegisterKind : std::uint8_t {
   bool_constant,    ///< b#, from defb
   int_constant,     ///< i#, from def
   float_constant,   ///< c#, from def
+  object_index,     ///< vObjIndex
   id_in_group,      ///< vTidInGrp
   flat_id_in_group, ///< vTidInGrpFlat, vTid
   group_id,         ///< vThreadGrpId
@@ -58,9 +59,9 @@ struct Register {
 
 /// A row of the matrix that starts at a register: a later element of an array, or a later register.
 inline Register row_of(Register first, unsigned row) {
-  const bool is_array = first.kind == RegisterKind::constant_buffer ||
-                        first.kind == RegisterKind::indexed_temp ||
-                        first.kind == RegisterKind::global;
+  const bool is_array =
+      first.kind == RegisterKind::constant_buffer || first.kind == RegisterKind::immediate_buffer ||
+      first.kind == RegisterKind::indexed_temp || first.kind == RegisterKind::global;
   (is_array ? first.offset : first.number) += row;
   return first;
 }
@@ -98,6 +99,7 @@ enum class ElementFormat : std::uint8_t { unknown, float32, sint, uint, unorm, s
 /// Columns by rows.
 enum class MatrixShape : std::uint8_t { m4x4, m4x3, m3x4, m3x3, m3x2 };
 enum class Coordinates : std::uint8_t { as_declared, normalized, unnormalized };
+enum class Filter : std::uint8_t { of_sampler, point, linear };
 
 /// The suffixes of an opcode word.
 struct Controls {
@@ -122,6 +124,11 @@ struct Controls {
     four_components = 1 << 17,
     normalize = 1 << 18,
     of_uav = 1 << 19,
+    indexed = 1 << 20,
+    is_position = 1 << 21, ///< Of an input, which is otherwise interpolated.
+    centered = 1 << 22,
+    invert = 1 << 23,
+    fine = 1 << 24,
   };
 
   std::uint32_t flags = 0;
@@ -139,6 +146,9 @@ struct Controls {
   std::array<std::int8_t, 3> half_texel_offset{};
   std::uint8_t gathered_channel = 0; ///< _compselect.
   MatrixShape matrix = MatrixShape::m4x4;
+  Filter filter = Filter::of_sampler; ///< _mag.
+  std::array<Write, 4> defaults{};    ///< Of dcldef: keep, zero or one.
+  std::uint8_t noise_axes = 1;
 
   bool has(Flag flag) const { return (flags & flag) != 0; }
   bool operator==(const Controls&) const = default;
@@ -171,6 +181,14 @@ struct Instruction {
            numbers == other.numbers && location == other.location;
   }
 };
+
+/// With _ext, the opcode's own sources are followed by what is added to the number of the resource
+/// and then, if it has one, of the sampler. bufinfo gains an unused source before them.
+constexpr unsigned source_count(Opcode opcode, const Controls& controls) {
+  const OpcodeInfo& row = info(opcode);
+  if ((controls.flags & Controls::indexed) == 0) return row.sources;
+  return row.sources + (row.takes(OpcodeInfo::sampler) || opcode == Opcode::bufinfo ? 2 : 1);
+}
 
 /// How many registers the matrix of an opcode that takes one has.
 constexpr unsigned matrix_rows(MatrixShape shape) {

@@ -34,6 +34,7 @@ inline constexpr RegisterName registers[] = {
     {"b", RegisterKind::bool_constant, true},
     {"i", RegisterKind::int_constant, true},
     {"c", RegisterKind::float_constant, true},
+    {"vObjIndex", RegisterKind::object_index},
     {.text = "vTidInGrp", .kind = RegisterKind::id_in_group, .compute_only = true},
     {.text = "vTidInGrpFlat", .kind = RegisterKind::flat_id_in_group, .compute_only = true},
     {.text = "vThreadGrpId", .kind = RegisterKind::group_id, .compute_only = true},
@@ -43,6 +44,8 @@ inline constexpr RegisterName registers[] = {
     {.text = "vTid", .kind = RegisterKind::flat_id_in_group, .compute_only = true},
     {.text = "vTGroupid", .kind = RegisterKind::flat_group_id, .compute_only = true},
     {.text = "vaTid", .kind = RegisterKind::flat_absolute_id, .compute_only = true},
+    {"vObjectIndex", RegisterKind::object_index},
+    {"oC", RegisterKind::output, true, false, true},
 };
 
 constexpr const RegisterName& name_of(RegisterKind kind) {
@@ -64,6 +67,10 @@ inline constexpr FlagName flags[] = {
     {"nrm4", OpcodeInfo::components, Controls::four_components},
     {"normalize", OpcodeInfo::normalize, Controls::normalize},
     {"uav", OpcodeInfo::of_uav, Controls::of_uav},
+    {"ext", OpcodeInfo::indexable, Controls::indexed},
+    {"centered", OpcodeInfo::origin, Controls::centered},
+    {"invert", OpcodeInfo::origin, Controls::invert},
+    {"fine", OpcodeInfo::fine, Controls::fine},
     {"neighborExch", OpcodeInfo::owner_lds, Controls::neighbor_exchange},
     {"threads", OpcodeInfo::fence, Controls::fence_threads},
     {"lds", OpcodeInfo::fence, Controls::fence_lds},
@@ -86,5 +93,7 @@ inline constexpr std::string_view texture_types[] = {"1d",      "2d",      "3d",
 inline constexpr std::string_view formats[] = {"unknown", "float", "sint", "uint",
                                                "unorm",   "snorm", "srgb", "mixed"};
 inline constexpr std::string_view coordinates[] = {"unknown", "normalized", "unnormalized"};
+inline constexpr std::string_view filters[] = {"unknown", "point", "linear"};
+inline constexpr std::string_view noise_types[] = {"perlin1d", "perlin2d", "perlin3d", "perlin4d"};
 
 } // namespace taiga::il::spelling

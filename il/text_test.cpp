@@ -73,7 +73,20 @@ TEST(IlText, ErrorsGiveThePlaceAndTheCause) {
       {"il_vs_2_0\nend", "tessellation stages; use il_cs_2_0 or il_ps_2_0"},
       {"il_cs_2_0\nemit_stream 0\nend", "2:1: error: 'emit_stream' is for the vertex, geometry"},
       {"il_ps_2_0\nsample_c_resource(0)_sampler(0) r0, r0, r0\nend",
-       "'sample_c' needs a rasteriser"},
+       "'sample_c' needs a sampler's comparison function"},
+      {"il_ps_2_0\ntexld_stage(0)_shadowmode(z) r0, r0\nend", "needs a sampler's comparison"},
+      {"il_ps_2_0\ntexldms_stage(0) r0, r0\nend", "needs a multisampled resource"},
+      {"il_ps_2_0\nmemexport_exportStream(0) r0, r0\nend", "needs a stream buffer"},
+      {"il_ps_2_0\ndclpin_usage(generic) vPixIn0\nend", "does not run the vertex stage"},
+      {"il_ps_2_0\nmov r0, vInterp0\nend", "2:9: error: 'vinterp' comes from the vertex stage"},
+      {"il_ps_2_0\nmov oDepth, r0\nend", "'odepth' needs a frame buffer's depth"},
+      {"il_ps_2_0\neval_snapped r0, r1, r2\nend", "'eval_snapped' evaluates a v# register"},
+      {"il_ps_2_0\ninit_shared_registers\nend", "exists only in compute mode"},
+      {"il_cs_2_0\ndsx r0, r0\nend", "'dsx' exists only in pixel mode"},
+      {"il_cs_2_0\nmov r0, icb[0]\nend", "icb is not declared by dcl_immed_cb"},
+      {"il_cs_2_0\ndcl_immed_cb 4, 1, 2\nend", "expected a 32-bit number in place of 'end'"},
+      {"il_cs_2_0\ndcl_immed_cb 0\ndcl_immed_cb 0\nend", "one immediate constant buffer"},
+      {"il_cs_2_0\nload_ext_resource(0) r0, r0\nend", "'load' takes 3 operands"},
       {"il_cs_2_0\ndcl_global_flags fast\nend", "2:18: error: expected refactoringAllowed"},
       {"il_cs_2_0\nifnz b1\nendif\nend", "b1 is not declared"},
       {"il_cs_2_0\ndcl_literal l0, 0, 0, 0, 0\ndet r0, l0\nend", "l1 is not declared"},
@@ -189,7 +202,11 @@ private:
     if (row.takes(OpcodeInfo::sampler)) {
       result.sampler = pick(18);
       result.coordinates = pick<Coordinates>(3);
+      result.filter = pick<Filter>(3);
     }
+    if (row.takes(OpcodeInfo::origin)) result.flags |= pick(2) * Controls::is_position;
+    if (row.takes(OpcodeInfo::defaults)) result.defaults[pick(4)] = Write(2 + pick(2));
+    if (row.takes(OpcodeInfo::noise_type)) result.noise_axes = 1 + pick(4);
     if (row.takes(OpcodeInfo::surface)) {
       result.type = pick<TextureType>(6);
       result.formats[pick(4)] = pick<ElementFormat>(8);
@@ -207,9 +224,10 @@ private:
       result.destination = Destination{reg()};
       std::ranges::generate(result.destination->mask, [&] { return pick<Write>(4); });
     }
-    for (unsigned i = 0; i < row.sources; ++i)
+    for (unsigned i = 0; i < source_count(opcode, result.controls); ++i)
       result.sources.push_back(source());
     result.numbers.resize(row.min_numbers + pick(1 + row.max_numbers - row.min_numbers));
+    if (opcode == Opcode::dcl_immed_cb) result.numbers.resize(pick(9));
     std::ranges::generate(result.numbers, std::ref(random_));
     return result;
   }

@@ -6,6 +6,7 @@
 #include <fmt/core.h>
 #include <map>
 #include <set>
+#include <utility>
 
 namespace taiga::il {
 namespace {
@@ -50,6 +51,13 @@ private:
     case def:
     case defb: return declare_literal(instruction);
     case dcl_cb: return declare_array(instruction, RegisterKind::constant_buffer);
+    case dcldef:
+      return require(instruction.destination->reg.kind == RegisterKind::temp,
+                     "dcldef declares an r# register");
+    case dcl_immed_cb:
+      require(!std::exchange(has_immediates_, true), "there is one immediate constant buffer");
+      return require(numbers.size() <= std::size_t{4} * max_elements,
+                     "the size is limited to {} elements", max_elements);
     case dcl_indexed_temp_array: return declare_array(instruction, RegisterKind::indexed_temp);
     case dcl_shared_temp: {
       const Register& reg = instruction.destination->reg;
@@ -123,6 +131,15 @@ private:
       check_register(source.reg);
       require(source.reg.kind != RegisterKind::memory, "'mem' only carries a store's mask");
     }
+    if (row.group == Group::pixel)
+      require(program_.mode == Mode::pixel, "'{}' exists only in pixel mode", row.name);
+    if (row.group == Group::shared)
+      require(program_.mode == Mode::compute, "'{}' exists only in compute mode", row.name);
+    if (instruction.opcode == eval_snapped) {
+      const RegisterKind kind = instruction.sources[0].reg.kind;
+      require(kind == RegisterKind::input || kind == RegisterKind::window_position,
+              "'eval_snapped' evaluates a v# register");
+    }
     if (row.has(OpcodeInfo::takes_matrix))
       check_rows(instruction.sources.back().reg, matrix_rows(instruction.controls.matrix));
     if (instruction.opcode == transpose) check_rows(instruction.destination->reg, 4);
@@ -180,12 +197,12 @@ private:
     case RegisterKind::macro_input:
     case RegisterKind::macro_output: return require(false, "'{}#' exists only in a macro", name);
     case RegisterKind::immediate_buffer:
-      return require(false, "the text form of IL cannot fill the immediate constant buffer; use "
-                            "dcl_literal or a cb#");
+      return require(has_immediates_, "icb is not declared by dcl_immed_cb");
     case RegisterKind::output:
       require(reg.number <= max_output, "outputs are numbered 0 to {}", max_output);
       [[fallthrough]];
     case RegisterKind::input:
+    case RegisterKind::object_index:
     case RegisterKind::window_position:
       return require(program_.mode == Mode::pixel,
                      "'{}{}' exists only in pixel mode; compute mode has vAbsTid, g[] and UAVs",
@@ -264,6 +281,7 @@ private:
   std::set<std::uint32_t> functions_, resources_, uavs_, lds_ids_, gds_ids_;
   std::uint32_t shared_registers_ = 0;
   bool has_owner_lds_ = false;
+  bool has_immediates_ = false;
 };
 
 } // namespace

@@ -26,6 +26,12 @@ inline constexpr unsigned declared_gds_bytes = 32768;
 inline constexpr unsigned grid_buffer = 15;
 inline constexpr unsigned group_size_element = 0;  ///< xyz; w is their product.
 inline constexpr unsigned group_count_element = 1; ///< xyz.
+inline constexpr unsigned domain_element = 2;      ///< Of pixel mode: x, y, width and height.
+
+/// The later elements are those of the memory bound to that buffer. Where lane x of the first is
+/// not zero, each interpolated v# has three more: its value at (0, 0), and its slopes along x and
+/// y.
+inline constexpr unsigned has_planes_element = 3, first_plane_element = 4, plane_count = 8;
 
 /// Abi::llvm_r600 fetches its constant tables from the code, and narrow arguments from cb0.
 inline constexpr unsigned llvm_code_resource = 2, llvm_argument_resource = 3;

@@ -21,6 +21,11 @@ device::Surface surface_for(const IlModule::Variable& variable) {
     surface.extent = {surface.bytes / variable.resource->shape().type.bytes(), 1, 1};
   if (is_line && variable.resource->shape().height == 1)
     surface.extent[0] = variable.resource->shape().width;
+  // AMD's driver gives a lone channel to every lane, and kernels read it from any.
+  const ElementType& type = variable.resource->shape().type;
+  if (variable.role == IlModule::Role::input && type.channels == 1 &&
+      type.packed == isa::DataFormat::invalid)
+    surface.swizzle.fill(isa::Select::x);
   // The formats of 2008 have no integer kinds: there the declaration says what is meant.
   const il::ElementFormat declared = variable.declared.formats[0];
   if (declared == il::ElementFormat::uint || declared == il::ElementFormat::sint)
@@ -29,6 +34,10 @@ device::Surface surface_for(const IlModule::Variable& variable) {
 }
 
 } // namespace
+
+bool IlModule::Variable::holds_planes() const {
+  return role == Role::constants && number == isa::abi::grid_buffer;
+}
 
 Result<IlModule> IlModule::load(Card& card, const isa::Program& program) {
   if (program.chip != card.chip().name)
@@ -80,6 +89,7 @@ void IlModule::declare(const il::Instruction& instruction) {
   if (info(instruction.opcode).takes(il::OpcodeInfo::sampler))
     variable(Role::sampler, controls.sampler);
   switch (instruction.opcode) {
+  case init_shared_registers: variable(Role::constants, 0); break;
   case dcl_resource: variable(Role::input, controls.id).declared = controls; break;
   case dcl_uav: variable(Role::uav, controls.id).declared = controls; break;
   case dcl_raw_srv:
@@ -142,7 +152,8 @@ void IlModule::declare_uses(const isa::CfInstruction& cf) {
   for (unsigned burst = 0; kind == isa::CfClass::pixel && burst < out.burst; ++burst)
     variable(Role::output, out.array_base + burst);
   for (const isa::KcacheSet& set : cf.kcache)
-    if (set.mode != isa::KcacheMode::none && set.buffer != isa::abi::grid_buffer)
+    if (set.mode != isa::KcacheMode::none &&
+        (set.buffer != isa::abi::grid_buffer || kernel().pixel_mode))
       variable(Role::constants, set.buffer);
   for (const isa::FetchInstruction& fetch : cf.fetches)
     declare_uses(fetch);

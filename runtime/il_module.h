@@ -20,6 +20,9 @@ public:
     il::Controls declared;
     std::shared_ptr<Resource> resource;
     device::Sampler sampler;
+
+    /// The constant buffer that says how v# are interpolated, which may well stay unbound.
+    bool holds_planes() const;
   };
 
   static Result<IlModule> load(Card& card, const isa::Program& program);

@@ -10,7 +10,7 @@ extern "C" {
 
 #define CALAPIENTRYP *
 
-/* Direct3D and domain parameters are named so that programs can ask; Taiga has the others. */
+/* Direct3D's are named so that programs can ask; Taiga has the others. */
 typedef enum {
   CAL_EXT_D3D9 = 0x1001,
   CAL_EXT_D3D10 = 0x1003,
@@ -27,6 +27,22 @@ typedef CALvoid* CALextproc;
 CALAPI CALresult calExtSupported(CALextid extension);
 CALAPI CALresult calExtGetVersion(CALuint* major, CALuint* minor, CALextid extension);
 CALAPI CALresult calExtGetProc(CALextproc* function, CALextid extension, const CALchar* name);
+
+/* "calCtxRunProgramParams": calCtxRunProgram, with each v# that is not declared as the position
+ * interpolated between its values at three corners of the domain. The upper left is (x, y), the
+ * lower left (x, y + height) and the lower right (x + width, y + height). */
+typedef struct CALvec4fRec {
+  CALfloat x, y, z, w;
+} CALvec4f;
+typedef struct CALparamRec {
+  CALvec4f ul, ll, lr;
+} CALparam;
+typedef struct CALdomainparamRec {
+  CALparam param0, param1, param2, param3, param4, param5, param6, param7;
+} CALdomainparam;
+typedef CALresult (*PFNCALCTXRUNPROGRAMPARAMS)(CALevent* event, CALcontext context,
+                                               CALfunc function, const CALdomain* domain,
+                                               const CALdomainparam* parameters);
 
 /* "calResCreate1D" and "calResCreate2D": a resource in the application's memory. */
 typedef CALresult (*PFNCALRESCREATE1D)(CALresource* resource, CALdevice device, CALvoid* memory,

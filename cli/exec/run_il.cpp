@@ -75,7 +75,7 @@ private:
     for (Binding& binding : request_.bindings)
       binding.name = to_lower(binding.name);
     for (auto& [name, variable] : module_.variables()) {
-      if (variable.role == Role::sampler) continue;
+      if (variable.role == Role::sampler || variable.holds_planes()) continue;
       names.push_back(variable.role == Role::global ? "g" : name);
       const auto binding = request_.take({names.back(), name});
       if (!binding) return binding.error();
