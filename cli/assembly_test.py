@@ -13,6 +13,34 @@ ROOT = Path(__file__).resolve().parent.parent
 TABLE = """constant int primes[] = {2, 3, 5, 7};
 kernel void k(global int* o, int n) { for (int i = 0; i < n; ++i) o[i] = primes[i % 4] * FACTOR; }
 """
+# Each wavefront stores twice: its place in an ordered allocation, and what a jump table gives it.
+SEVERAL_STEPS = """.version 1
+.kernel "k"
+.loop_constant 0, 2, 3, 1
+  ALU:
+    0 x: AND_INT R2.x, WAVE_ID_IN_GRP, 1
+      y: MOV R2.y, 2
+      z: MOV R2.z, 0
+    1 x: MOVA_INT A0.x, R2.x
+    2 x: SET_CF_IDX0 ____
+  GDS:
+    GDS_ORDERED_ALLOC_RET R3.x___, R2.y00 BCAST_FIRST_REQ
+  GWS_BARRIER VALUE(4)
+  LOOP_START ADDR(6)
+4 ALU:
+    z: ADD_INT R2.z, R2.z, AL
+  LOOP_END ADDR(4)
+6 JUMPTABLE JUMPTABLE_SEL(4) ADDR(8)
+  JUMP COND(1) ADDR(9)
+8 ALU:
+    z: ADD_INT R2.z, R2.z, 2
+9 ALU:
+    0 x: LSHR_INT R4.x, WAVE_ID_IN_GRP, 1
+    1 x: SUB_INT R4.x, R2.z, R4.x
+      y: SUB_INT R4.y, R2.z, R4.x
+  MEM_EXPORT_WRITE_IND: VEC_PTR[0+R3.x].xy__, R4
+END_OF_PROGRAM
+"""
 
 
 def code_of(binary: bytes, kernel: str) -> bytes:
@@ -44,14 +72,15 @@ class Assembly(unittest.TestCase):
             self.assertIn(code, binary.read_bytes())
 
     def test_the_corpus_assembles_to_the_same_bytes(self) -> None:
-        sources = [*ROOT.glob("conformance/cases/*.cl"), *ROOT.glob("examples/*/*.[ci]l")]
-        self.assertGreater(len(sources), 15)
+        folders = "conformance/cases", "examples/*", "benchmarks/kernels", "*/stored", "*/*/stored"
+        sources = [source for folder in folders for source in ROOT.glob(f"{folder}/*.[ci]l")]
+        self.assertGreater(len(sources), 50)
         for index, source in enumerate(sorted(sources)):
             with self.subTest(source.name):
                 chip = "cedar" if source.suffix == ".il" and index % 2 else "cypress"
                 self.taiga(f"compile '{source}' --chip {chip} --emit binary -o first.bin")
                 self.check_round_trip(self.folder / "first.bin")
-        for binary in ROOT.glob("cli/stored/*.bin"):
+        for binary in [*ROOT.glob("cli/stored/**/*.bin"), *ROOT.glob("runtime/stored/*.bin")]:
             with self.subTest(binary.name):
                 self.check_round_trip(binary)
 
@@ -73,6 +102,13 @@ class Assembly(unittest.TestCase):
         listing, command = re.findall(r"```\w*\n(.*?)```", page, re.DOTALL)[1:3]
         (self.folder / "scale.s").write_text(listing)
         self.taiga(command.removeprefix("taiga "))
+
+    def test_tools_follow_what_the_device_makes_of_several_steps(self) -> None:
+        (self.folder / "k.s").write_text(SEVERAL_STEPS)
+        sums = "--expect g=int:7,7,9,9,6,6,8,8"
+        for tool in "", "--check", "--timing", "--trace events", "--profile p", "--perturb 1":
+            with self.subTest(tool):
+                self.taiga(f"exec k.s --global 256 --local 256 g=int[8] {sums} {tool}")
 
     def test_tuning_by_hand_gives_the_same_bits_sooner(self) -> None:
         times = []

@@ -133,7 +133,7 @@ class Command(unittest.TestCase):
 
     def test_binaries_of_every_format_version_run(self):
         data = "out=int[9] bytes=char[8] table=7,100 shared=int[4] picture=int[1,8]:iota scale=2"
-        for version in 1, 2:
+        for version in 1, 2, 3:
             binary = ROOT / f"cli/stored/program-{version}.bin"
             printed = self.taiga("exec", binary, "--global=8", "--local=4", *data.split()).stdout
             for line in ("last of 8", "out[0] = 103 100 121 110 155 136 205 178", "out[8] = 8",

@@ -11,8 +11,8 @@ taiga_library(taiga_device USES taiga_isa Threads::Threads SOURCES
   binder.cpp device.cpp dispatch.cpp event_source.cpp launch.cpp memory.cpp options.cpp
   perturbation.cpp wavefront.cpp workers.cpp
   jit/client.cpp jit/code_cache.cpp jit/gather_speed.cpp jit/link.cpp
-  plan/liveness.cpp plan/lower.cpp plan/lower_alu.cpp plan/lower_memory.cpp plan/lower_surface.cpp
-  plan/ops.cpp plan/plan_builder.cpp)
+  plan/liveness.cpp plan/lower.cpp plan/lower_alu.cpp plan/lower_memory.cpp plan/lower_pixel.cpp
+  plan/lower_surface.cpp plan/lower_sync.cpp plan/ops.cpp plan/plan_builder.cpp)
 taiga_interpreter(baseline 4 x86-64-v2)
 taiga_interpreter(avx2 8 x86-64-v3)
 taiga_interpreter(avx512 16 x86-64-v4 -mprefer-vector-width=512)
@@ -24,7 +24,7 @@ add_subdirectory(jit)
 taiga_tests(device_tests USES taiga_assembler taiga_device SOURCES
   device_test.cpp engines_test.cpp llvm_kernels_test.cpp mesa_shaders_test.cpp observer_test.cpp
   opcode_table_test.cpp jit/code_cache_test.cpp jit/shortcuts_test.cpp plan/meaning_test.cpp
-  testing/random_program.cpp)
+  listings_test.cpp testing/random_program.cpp)
 if(BUILD_TESTING)
   add_dependencies(device_tests taiga-jit)
 endif()

@@ -28,6 +28,7 @@ void Binder::for_each_counter(const Launch& launch, auto visit) {
 
 void Binder::begin_launch(const Plan& plan, const Launch& launch) {
   gds_.clear();
+  sync_state_.clear();
   if (plan.uses({Space::gds})) padded(gds_, isa::gds_bytes / 4);
   for_each_counter(launch, [](void* counter, void* saved) { std::memcpy(counter, saved, 4); });
 }
@@ -41,6 +42,7 @@ std::span<std::byte> Binder::memory_of(Space space, const isa::Kernel& kernel,
   if (space.kind == Space::shared_registers)
     return padded(shared_registers_,
                   std::size_t{chip_.compute_units} * isa::register_count * 4 * max_lanes);
+  if (space == sync_space) return padded(sync_state_, sizeof(SyncState) / 4);
   if (space.kind == Space::gds) return padded(gds_, isa::gds_bytes / 4);
   const unsigned llvm_resource = space.number - isa::abi::llvm_code_resource;
   if (kernel.abi == isa::Abi::llvm_r600 && space.kind == Space::resource && llvm_resource < 2) {

@@ -11,7 +11,7 @@ class Binder {
 public:
   Binder(const isa::Chip& chip, const Memory& memory) : chip_(chip), memory_(memory) {}
 
-  /// Zeroes the GDS, and loads its append counters from memory.
+  /// Zeroes the GDS and the SyncState, and loads the append counters from memory.
   void begin_launch(const Plan& plan, const Launch& launch);
   void bind(Variant& variant, const isa::Kernel& kernel, const Launch& launch);
   /// Saves the append counters.
@@ -25,7 +25,8 @@ private:
   const isa::Chip& chip_;
   const Memory& memory_;
   std::vector<std::uint32_t> shared_registers_;
-  std::vector<std::uint32_t> gds_;                           ///< Empty unless the launch uses it.
+  std::vector<std::uint32_t> gds_; ///< Empty unless the launch uses it.
+  std::vector<std::uint32_t> sync_state_;
   std::array<std::vector<std::uint32_t>, 2> llvm_resources_; ///< Code and arguments.
   std::vector<std::uint32_t> space_bytes_;
 };

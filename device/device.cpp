@@ -67,6 +67,11 @@ public:
 private:
   Result<> run_watched(std::span<Observer* const> observers) {
     TAIGA_TRY(choose_variant(Lowering::faithful));
+    if (variant_->plan.waits_for_any_group && groups_ > 1)
+      return Error{
+          fmt::format("the groups of '{}' wait for each other, so they cannot run one at a "
+                      "time, as tools and --perturb need",
+                      executable_.kernel.name)};
     TAIGA_TRY(dispatcher_.reserve(variant_->plan, launch_, 1));
     const Execution execution = describe();
     EventSource events(execution, observers, perturbation_ ? &*perturbation_ : nullptr);
@@ -84,8 +89,10 @@ private:
 
   /// The group that runs after that many others. Its batch must be bound.
   std::uint64_t group_at(std::uint64_t done) const {
-    // Groups on one SIMD hand shared registers on to each other.
-    if (!perturbation_ || variant_->plan.uses({Space::shared_registers})) return done;
+    // Groups on one SIMD hand shared registers on to each other, and allocations have an order.
+    const Plan& plan = variant_->plan;
+    if (!perturbation_ || plan.uses({Space::shared_registers}) || plan.uses(sync_space))
+      return done;
     return batch_.first + perturbation_->reorder(done - batch_.first, batch_.end - batch_.first);
   }
 

@@ -291,7 +291,16 @@ TEST(Device, RefusesWhatItCannotRun) {
        {flow(PUSH, 1), flow(JUMP, 3), flow(ELSE, 3), flow(POP, 4, 1)}},
       {"does not follow the structure", {flow(JUMP, 0)}},
       {"recursive", {flow(CALL, 0)}},
-      {"GLOBAL_WAVE_SYNC is not supported", {flow(GLOBAL_WAVE_SYNC)}},
+      {"only LOOP_END may jump backwards", {{.op = JUMP, .condition = CfCondition::never}}},
+      {"only branches and loops", {{.condition = CfCondition::never}}},
+      {"only a pixel kernel", {flow(KILL, 1)}},
+      {"only a pixel kernel", {set(0, INTERP_LOAD_P0, {})}},
+      {"only a pixel kernel", {fetches({fetch(FetchOp::GET_GRADIENTS_H, 0, 0)})}},
+      {"only a LOOP_START", {with(store(0, 0), [](auto& cf) { cf.output.relative = true; })}},
+      {"must meet again",
+       {{.op = JUMPTABLE, .target = 2, .jump_table = 4},
+        {.end_of_program = true},
+        {.end_of_program = true}}},
   };
   Rig rig({.chip = "juniper"});
   for (const auto& [message, code] : cases)

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <cstring>
+#include <deque>
 #include <fmt/format.h>
 #include <thread>
 
@@ -14,11 +15,18 @@ namespace {
 
 /// The instructions that a wavefront may spend in loops before the others get a turn.
 constexpr std::int64_t turn_length = 1 << 15;
+/// The same where wavefronts wait for each other, since waiting uses up a whole turn.
+constexpr std::int64_t waiting_turn_length = 64;
 /// Launches with fewer steps than this end before a sleeping thread could help.
 constexpr std::uint64_t steps_worth_sharing = 4000;
 constexpr unsigned steps_per_instruction = 3; ///< About.
 constexpr unsigned min_lanes = 16;
 constexpr unsigned lane_value_count = unsigned(LaneValue::count);
+
+std::int64_t turn_for(const Plan& plan, std::uint64_t budget) {
+  const std::int64_t usual = plan.uses(sync_space) ? waiting_turn_length : turn_length;
+  return budget == 0 ? usual : std::int64_t(std::min<std::uint64_t>(usual, budget));
+}
 
 std::string source_line_of(const isa::Kernel& kernel, const isa::Provenance& from) {
   const isa::Origin origin =
@@ -62,26 +70,17 @@ class Dispatcher::GroupRunner {
 public:
   GroupRunner(Dispatcher& dispatcher, ThreadStorage& storage)
       : d_(dispatcher), storage_(storage), variant_(**d_.variant_), layout_(variant_.plan),
-        turn_(d_.options_.instruction_budget == 0
-                  ? turn_length
-                  : std::int64_t(
-                        std::min<std::uint64_t>(turn_length, d_.options_.instruction_budget))) {}
+        turn_(turn_for(variant_.plan, d_.options_.instruction_budget)) {}
 
   void run(std::uint64_t first, std::uint64_t end) {
     const auto& count = d_.launch_->group_count;
-    const auto [x, y, z] = unflatten(first, count);
-    position_ = {x, y, z, std::uint32_t(first % d_.chip_.compute_units)};
+    move_to(first);
     for (std::uint64_t group = first;
          group < end && d_.stopped_at_.load(std::memory_order_relaxed) == nullptr; ++group) {
-      const WaveFunction native = variant_.native.load(std::memory_order_acquire);
-      interpreting_ = native == nullptr || hands_over_;
-      engine_ = interpreting_ ? d_.interpreter_.run : native;
-      if (d_.events_ != nullptr) engine_ = d_.interpreter_.run_observed;
-      position_[unsigned(WaveValue::hardware_group)] = group % 8;
-      if (const Partition* partition = d_.launch_->partition.get())
-        position_[unsigned(WaveValue::simd)] = partition->units[group % partition->units.size()];
-      ++groups_begun_;
-      run_group();
+      start_group(group);
+      while (!is_finished() && d_.stopped_at_.load(std::memory_order_relaxed) == nullptr)
+        run_round();
+      if (unreported_steps_ > 1 << 14) report_work();
       if (++position_[unsigned(WaveValue::simd)] == d_.chip_.compute_units)
         position_[unsigned(WaveValue::simd)] = 0;
       for (unsigned axis = 0; axis < 3 && ++position_[axis] == count[axis]; ++axis)
@@ -92,6 +91,67 @@ public:
 
   /// In the interpreter a batch is short, so that its thread can soon make way for the JIT.
   std::uint64_t largest_batch() const { return (interpreting_ ? 64 : 2048) / d_.waves_; }
+
+  void move_to(std::uint64_t group) {
+    const auto [x, y, z] = unflatten(group, d_.launch_->group_count);
+    position_ = {x, y, z, std::uint32_t(group % d_.chip_.compute_units)};
+  }
+
+  /// Gives each wavefront of the group at the current position its first turn.
+  [[gnu::always_inline]] void start_group(std::uint64_t group) {
+    const WaveFunction native = variant_.native.load(std::memory_order_acquire);
+    interpreting_ = native == nullptr || hands_over_;
+    engine_ = interpreting_ ? d_.interpreter_.run : native;
+    if (d_.events_ != nullptr) engine_ = d_.interpreter_.run_observed;
+    position_[unsigned(WaveValue::hardware_group)] = group % 8;
+    if (const Partition* partition = d_.launch_->partition.get())
+      position_[unsigned(WaveValue::simd)] = partition->units[group % partition->units.size()];
+    ++groups_begun_;
+    unsigned count = 0, at_barrier = 0;
+    for (unsigned index = 0; index < d_.waves_; ++index) {
+      Wave& wave = start_wave(count, d_.events_ == nullptr ? index : wavefront_at(index));
+      contexts_[count] = {&wave, Stop::finished, 0, engine_, wave.active};
+      take_turn(contexts_[count]);
+      at_barrier += contexts_[count].stop == Stop::barrier ? 1 : 0;
+      if (contexts_[count].stop != Stop::finished) ++count;
+    }
+    unfinished_ = context_count_ = count;
+    at_barrier_ = at_barrier;
+  }
+
+  /// Gives another turn to each that can go on.
+  [[gnu::always_inline]] void run_round() {
+    // A barrier opens when every wavefront that has not finished is at one.
+    const Stop ready = at_barrier_ == unfinished_ ? Stop::barrier : Stop::out_of_fuel;
+    if (ready == Stop::barrier) at_barrier_ = 0;
+    std::span round(contexts_, context_count_);
+    if (ready == Stop::barrier && unfinished_ == context_count_ && !interpreting_ &&
+        d_.events_ == nullptr) {
+      at_barrier_ = run_in_ring(round);
+      unfinished_ -= round[at_barrier_].stop == Stop::finished ? 1 : 0;
+      round = round.subspan(at_barrier_ + 1);
+    }
+    for (Context& each : round) {
+      if (each.stop != ready) continue;
+      if (interpreting_) try_handing_over(each);
+      take_turn(each);
+      at_barrier_ += each.stop == Stop::barrier ? 1 : 0;
+      unfinished_ -= each.stop == Stop::finished ? 1 : 0;
+    }
+  }
+
+  bool is_finished() const { return unfinished_ == 0; }
+
+  /// Whether all that could go on are in a loop that starts by reading the SyncState.
+  bool is_waiting() const {
+    const auto is_busy = [&](const Context& each) {
+      if (each.stop != Stop::out_of_fuel) return false;
+      const Step& next = each.wave->steps[each.wave->next];
+      return !is_access(next.kind) || variant_.plan.spaces[next.access.space] != sync_space;
+    };
+    return at_barrier_ != unfinished_ &&
+           std::ranges::none_of(std::span(contexts_, context_count_), is_busy);
+  }
 
 private:
   /// A wavefront between its turns.
@@ -138,9 +198,12 @@ private:
   std::uint32_t chance() { return hash_elements(std::span<std::uint32_t>(position_), ++draws_); }
 
   std::uint64_t lanes_inside(const Domain& domain) const {
-    const std::uint32_t columns = std::min(8U, domain.width - 8 * position_[0]);
-    const std::uint32_t rows =
-        std::min(8U, domain.height - d_.launch_->group_size[1] * position_[1]);
+    std::uint32_t columns = std::min(8U, domain.width - 8 * position_[0]);
+    std::uint32_t rows = std::min(8U, domain.height - d_.launch_->group_size[1] * position_[1]);
+    if (variant_.plan.reads_quads) {
+      columns += columns % 2;
+      rows += rows % 2;
+    }
     return (0xFFU >> (8 - columns)) * (0x0101010101010101U >> 8 * (8 - rows));
   }
 
@@ -204,39 +267,6 @@ private:
     return perturbation != nullptr ? perturbation->reorder(position, d_.waves_, group) : position;
   }
 
-  void run_group() {
-    Context contexts[max_group_items / min_lanes];
-    unsigned count = 0, at_barrier = 0;
-    for (unsigned index = 0; index < d_.waves_; ++index) {
-      Wave& wave = start_wave(count, d_.events_ == nullptr ? index : wavefront_at(index));
-      contexts[count] = {&wave, Stop::finished, 0, engine_, wave.active};
-      take_turn(contexts[count]);
-      at_barrier += contexts[count].stop == Stop::barrier ? 1 : 0;
-      if (contexts[count].stop != Stop::finished) ++count;
-    }
-    for (unsigned unfinished = count;
-         unfinished != 0 && d_.stopped_at_.load(std::memory_order_relaxed) == nullptr;) {
-      // A barrier opens when every wavefront that has not finished is at one.
-      const Stop ready = at_barrier == unfinished ? Stop::barrier : Stop::out_of_fuel;
-      if (ready == Stop::barrier) at_barrier = 0;
-      std::span round(contexts, count);
-      if (ready == Stop::barrier && unfinished == count && !interpreting_ &&
-          d_.events_ == nullptr) {
-        at_barrier = run_in_ring(round);
-        unfinished -= round[at_barrier].stop == Stop::finished ? 1 : 0;
-        round = round.subspan(at_barrier + 1);
-      }
-      for (Context& each : round) {
-        if (each.stop != ready) continue;
-        if (interpreting_) try_handing_over(each);
-        take_turn(each);
-        at_barrier += each.stop == Stop::barrier ? 1 : 0;
-        unfinished -= each.stop == Stop::finished ? 1 : 0;
-      }
-    }
-    if (unreported_steps_ > 1 << 14) report_work();
-  }
-
   void report_work() {
     // Compiled code would not help a launch that is watched.
     const std::uint64_t steps = std::exchange(unreported_steps_, 0);
@@ -255,7 +285,9 @@ private:
   const bool hands_over_ = d_.options_.tiering == Tiering::random_handover && d_.events_ == nullptr;
   WaveFunction engine_ = nullptr;
   bool interpreting_ = true;
-  std::array<std::uint32_t, 5> position_{}; ///< By WaveValue.
+  std::array<std::uint32_t, 5> position_{};       ///< By WaveValue.
+  Context contexts_[max_group_items / min_lanes]; ///< Those that outlasted their first turn.
+  unsigned context_count_ = 0, unfinished_ = 0, at_barrier_ = 0;
   unsigned slots_ready_ = 0;
   std::uint64_t unreported_steps_ = 0, reported_steps_ = 0, groups_begun_ = 0, draws_ = 0;
 };
@@ -281,12 +313,59 @@ void Dispatcher::lay_out_lanes(const std::array<std::uint32_t, 3>& group_size) {
   }
 }
 
+void Dispatcher::clear_guards(ThreadStorage& storage) const {
+  if (!(*variant_)->plan.uses_lds) return;
+  std::byte* lds = storage.lds.bytes.get();
+  std::memset(lds, 0, guard_bytes);
+  std::memset(lds + guard_bytes + (*variant_)->lds_bytes, 0, guard_bytes + sizeof(RowStorage));
+}
+
+/// As many groups as the chip can hold at most take turns on this thread.
+Result<> Dispatcher::run_side_by_side(const isa::Kernel& kernel) {
+  constexpr std::uint64_t groups_per_unit = 8;
+  const Variant& variant = **variant_;
+  const isa::Chip& chip = launch_->partition ? launch_->partition->chip : chip_;
+  const std::uint64_t room = std::clamp<std::uint64_t>(chip.max_wavefronts / waves_, 1,
+                                                       groups_per_unit * chip.compute_units);
+  std::vector<ThreadStorage> storage(std::min(room, end_group_ - next_group_));
+  TAIGA_TRY(reserve(variant.plan, *launch_, storage));
+  std::deque<GroupRunner> runners;
+  for (ThreadStorage& each : storage) {
+    clear_guards(each);
+    runners.emplace_back(*this, each);
+  }
+  const auto& spaces = variant.plan.spaces;
+  const auto* state = reinterpret_cast<const SyncState*>(
+      variant.spaces[std::ranges::find(spaces, sync_space) - spaces.begin()]);
+
+  const FloatMode mode(variant.plan.host_flushes);
+  // What one round frees, the next shows. So two that change nothing will be followed by no other.
+  for (unsigned idle_rounds = 0; idle_rounds < 2;) {
+    const std::uint32_t operations = state->operations;
+    bool is_idle = true;
+    for (GroupRunner& runner : runners) {
+      if (!runner.is_finished()) {
+        runner.run_round();
+        is_idle &= runner.is_waiting();
+      } else if (next_group_ < end_group_) {
+        runner.move_to(next_group_);
+        runner.start_group(next_group_++);
+        is_idle = false;
+      }
+    }
+    const bool are_finished = std::ranges::all_of(runners, &GroupRunner::is_finished);
+    if (stopped_at_ != nullptr || (are_finished && next_group_ == end_group_)) return {};
+    idle_rounds = is_idle && state->operations == operations ? idle_rounds + 1 : 0;
+  }
+  return Error{fmt::format("the wavefronts of '{}' wait at a GLOBAL_WAVE_SYNC for ever; the chip "
+                           "runs at most {} of its groups at once",
+                           kernel.name, room),
+               ErrorKind::kernel_fault};
+}
+
 void Dispatcher::work(unsigned worker) {
   const FloatMode mode((*variant_)->plan.host_flushes);
-  if (std::byte* lds = storage_[worker].lds.bytes.get(); (*variant_)->plan.uses_lds) {
-    std::memset(lds, 0, guard_bytes);
-    std::memset(lds + guard_bytes + (*variant_)->lds_bytes, 0, guard_bytes + sizeof(RowStorage));
-  }
+  clear_guards(storage_[worker]);
   GroupRunner runner(*this, storage_[worker]);
   for (std::uint64_t first = next_group_; first < end_group_ && stopped_at_ == nullptr;) {
     // A core does more good compiling than interpreting, so one thread makes way for the JIT.
@@ -320,10 +399,14 @@ Result<> Dispatcher::restore_leftovers(const Replayer::Checkpoint& checkpoint) {
 }
 
 Result<> Dispatcher::reserve(const Plan& plan, const Launch& launch, unsigned threads) {
+  return reserve(plan, launch, std::span(storage_).first(threads));
+}
+
+Result<> Dispatcher::reserve(const Plan& plan, const Launch& launch,
+                             std::span<ThreadStorage> storage) const {
   const std::size_t wave_bytes = launch.wavefronts_per_group(plan.lanes) * WaveLayout(plan).end;
-  for (ThreadStorage& storage : std::span(storage_).first(threads))
-    if (!storage.lds.reserve(chip_.lds_bytes + 3 * guard_bytes) ||
-        !storage.waves.reserve(wave_bytes))
+  for (ThreadStorage& each : storage)
+    if (!each.lds.reserve(chip_.lds_bytes + 3 * guard_bytes) || !each.waves.reserve(wave_bytes))
       return Error{"the host has no memory for the kernel's wavefronts", ErrorKind::host_memory};
   return {};
 }
@@ -331,7 +414,7 @@ Result<> Dispatcher::reserve(const Plan& plan, const Launch& launch, unsigned th
 bool Dispatcher::is_worth_sharing(const Plan& plan, std::uint64_t groups) const {
   if (options_.threads == 1 || groups == 1) return false;
   // Groups on one SIMD hand shared registers on to each other, so they run in order.
-  if (plan.uses({Space::shared_registers})) return false;
+  if (plan.uses({Space::shared_registers}) || plan.uses(sync_space)) return false;
   return plan.has_loops || groups > steps_worth_sharing / waves_ / plan.steps.size();
 }
 
@@ -354,7 +437,10 @@ Result<> Dispatcher::run(const isa::Kernel& kernel, const std::shared_ptr<Varian
   if (share)
     workers_.open([](void* self, unsigned worker) { static_cast<Dispatcher*>(self)->work(worker); },
                   this);
-  work(0);
+  if (plan.waits_for_any_group && events == nullptr)
+    verdict_ = run_side_by_side(kernel);
+  else
+    work(0);
   if (share) workers_.close();
 
   if (stopped_at_ == nullptr || !verdict_) return verdict_;

@@ -49,7 +49,10 @@ private:
   class GroupRunner;
 
   void lay_out_lanes(const std::array<std::uint32_t, 3>& group_size);
+  void clear_guards(ThreadStorage& storage) const;
   void work(unsigned worker);
+  Result<> run_side_by_side(const isa::Kernel& kernel);
+  Result<> reserve(const Plan& plan, const Launch& launch, std::span<ThreadStorage> storage) const;
   bool is_worth_sharing(const Plan& plan, std::uint64_t groups) const;
 
   const isa::Chip& chip_;

@@ -86,9 +86,14 @@ TEST(Engines, RandomProgramsAreLegalAndCoverEveryOpcode) {
       }
     }
   }
-  const auto expect_all = [](const auto& table, const std::set<std::string_view>& seen) {
+  // Those for pixels, and the one that needs its wavefronts in order, are in listings_test.cpp.
+  const auto is_apart = [](std::string_view name) {
+    return name.starts_with("INTERP_") || name.starts_with("GET_GRADIENTS_") ||
+           name == "GET_COMP_TEX_LOD" || name == "ORDERED_ALLOC_RET";
+  };
+  const auto expect_all = [&](const auto& table, const std::set<std::string_view>& seen) {
     for (const auto& row : table)
-      EXPECT_TRUE(seen.contains(row.name)) << row.name;
+      EXPECT_NE(seen.contains(row.name), is_apart(row.name)) << row.name;
   };
   expect_all(isa::alu_ops, alu);
   expect_all(isa::lds_ops, lds);

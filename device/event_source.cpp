@@ -132,7 +132,7 @@ void EventSource::announce_instruction(Wavefront& wavefront, const Instruction& 
 void EventSource::announce_access(const Wavefront& wavefront, const Step& step) {
   const Wave& wave = wavefront.state();
   const Access& access = step.access;
-  if (access.space == private_space) return;
+  if (access.space == private_space || execution_.plan.spaces[access.space] == sync_space) return;
   access_.kind = kind_of(step);
   access_.space = execution_.plan.spaces[access.space];
   access_.from = step.from;

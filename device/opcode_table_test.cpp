@@ -2,6 +2,7 @@
 // right one in the folder where it ran.
 #include "device/testing/outside_code.h"
 #include "device/testing/rig.h"
+#include "isa/disassemble.h"
 #include "isa/encoding.h"
 #include "support/files.h"
 
@@ -39,46 +40,80 @@ void note_opcodes(Users& users, std::string_view compiler, const Kernel& kernel)
 }
 
 Code using_only(LdsOp op) {
+  if (info(op).has(LdsOpInfo::gds_only))
+    return {
+        {.op = CfOp::GDS, .fetches = {{.op = FetchOp::MEM_GDS, .gds_op = op, .broadcasts = true}}}};
   return {isa::testing::clause({isa::testing::bundle({isa::testing::lds(op, {})})})};
 }
 Code using_only(AluOp op) {
   if (op == AluOp::LDS_IDX_OP) return using_only(LdsOp::ADD);
-  return {isa::testing::clause({isa::testing::bundle({isa::testing::alu(op, 0, 0)})})};
+  std::vector<AluInstruction> slots;
+  for (unsigned slot = 0; slot < info(op).slots; ++slot)
+    slots.push_back(isa::testing::alu(op, 0, slot));
+  return {isa::testing::clause({isa::testing::bundle(slots)})};
 }
 Code using_only(RatOp op) { return {isa::testing::rat(op, 0, 0, 0)}; }
 Code using_only(FetchOp op) {
   return {{.op = op == FetchOp::MEM_GDS ? CfOp::GDS : CfOp::TC, .fetches = {{.op = op}}}};
 }
 
+/// With the least that it needs around it.
 Code using_only(CfOp op) {
-  Code code{{.op = op, .target = info(op).has_target ? 1U : 0U}};
+  using enum CfOp;
+  using isa::testing::flow;
+  Code code{flow(op, info(op).has_target ? 1 : 0)};
   if (info(op).kind == CfClass::alu) code = using_only(AluOp::NOP);
   if (info(op).kind == CfClass::fetch)
-    code = using_only(op == CfOp::GDS ? FetchOp::MEM_GDS : FetchOp::VFETCH);
+    code = using_only(op == GDS ? FetchOp::MEM_GDS : FetchOp::VFETCH);
   code[0].op = op;
-  return code;
+  const CfInstruction push = flow(PUSH, 1), pop = flow(POP, 3, 1);
+  switch (op) {
+  case LOOP_START:
+  case LOOP_START_NO_AL:
+  case LOOP_START_DX10: return {flow(op, 2), flow(LOOP_END, 1)};
+  case LOOP_END: return using_only(LOOP_START_DX10);
+  case LOOP_BREAK:
+  case LOOP_CONTINUE: code[0].target = 2; [[fallthrough]];
+  case ALU_BREAK:
+  case ALU_CONTINUE: return {flow(LOOP_START_DX10, 3), code[0], flow(LOOP_END, 1)};
+  case PUSH:
+  case ALU_PUSH_BEFORE: return {code[0], flow(NOP), pop};
+  case ELSE: code[0].target = 2; [[fallthrough]];
+  case ALU_ELSE_AFTER: return {push, code[0], pop};
+  case ALU_POP_AFTER: return {push, code[0]};
+  case ALU_POP2_AFTER: return {push, push, code[0]};
+  case CALL:
+  case RETURN: return {flow(CALL, 2), {.end_of_program = true}, flow(RETURN)};
+  default: return code;
+  }
 }
 
-/// Alone, an opcode may well be refused for what it lacks around it; that is another message.
-bool runs(const Rig& rig, const Code& code) {
-  const auto loaded = rig.device->load(isa::testing::assemble(code));
-  return loaded || loaded.error().message.find("not supported") == std::string::npos;
+/// What the column "Runs" says. Any other refusal than that of a compute kernel fails the test.
+std::string where_it_runs(const Rig& rig, const Code& code) {
+  for (const bool pixel_mode : {false, true}) {
+    const Kernel kernel = isa::testing::assemble(code, {.pixel_mode = pixel_mode, .registers = 4});
+    const auto loaded = rig.device->load(kernel);
+    if (loaded) return pixel_mode ? "Yes, on pixels" : "Yes";
+    EXPECT_FALSE(pixel_mode) << loaded.error().message << "\n" << describe(code[0]);
+  }
+  return "No";
 }
 
 template <class Op> std::string table_of(std::string_view title, const auto& rows, Users& users) {
   const Rig rig;
-  std::map<std::pair<bool, std::string>, std::vector<std::string>> groups;
+  std::map<std::pair<std::string, std::string>, std::vector<std::string>> groups;
   for (const auto& row : rows) {
-    const bool is_refused = !runs(rig, using_only(static_cast<Op>(&row - std::data(rows))));
+    const std::string runs =
+        where_it_runs(rig, using_only(static_cast<Op>(&row - std::data(rows))));
     const std::string compilers = fmt::format("{}", fmt::join(users[&row], ", "));
-    groups[{is_refused, compilers.empty() ? "Neither" : compilers}].push_back(
+    groups[{runs, compilers.empty() ? "Neither" : compilers}].push_back(
         fmt::format("`{}`", row.name));
   }
   std::string text = fmt::format(
       "\n## {}\n\n| Runs | In code from | Count | Opcodes |\n|---|---|--:|---|\n", title);
   for (const auto& [group, names] : groups)
-    text += fmt::format("| {} | {} | {} | {} |\n", group.first ? "No" : "Yes", group.second,
-                        names.size(), fmt::join(names, " "));
+    text += fmt::format("| {} | {} | {} | {} |\n", group.first, group.second, names.size(),
+                        fmt::join(names, " "));
   return text;
 }
 

@@ -1,5 +1,7 @@
 #include "device/perturbation.h"
 
+#include "device/plan/nans.h"
+
 #include <cmath>
 #include <cstring>
 #include <numbers>
@@ -8,7 +10,13 @@
 namespace taiga::device {
 namespace {
 
-using Outcome = Perturbation::Outcome;
+using Outcomes = Perturbation::Outcomes;
+
+/// One lane's part of them.
+struct Outcome {
+  std::uint32_t operand, result, low_result;
+  std::uint64_t choice;
+};
 
 constexpr unsigned id_registers = 2;
 constexpr std::uint32_t sign_bit = 0x80000000, half_infinity = 0x7C00, half_nan = 0x7E00;
@@ -100,33 +108,42 @@ std::uint32_t either_least_int(Outcome lane) {
   return lane.result == sign_bit && !stays(lane) ? sign_bit + 1 : lane.result;
 }
 
-constexpr auto variation_of(Op op) -> std::uint32_t (*)(Outcome) {
+/// As on a card, the same operand always gives the same result.
+template <auto vary> [[gnu::flatten]] void in_each_lane(const Outcomes& all) {
+  for_each_lane(all.active, [&](unsigned lane) {
+    const std::uint32_t operand = all.operands[lane];
+    all.results[lane] =
+        vary({operand, all.results[lane], all.low_results[lane], mixed(all.salt + operand)});
+  });
+}
+
+constexpr auto variation_of(Op op) -> void (*)(const Outcomes&) {
   switch (op) {
   case Op::RECIP_IEEE:
   case Op::RECIP_CLAMPED:
-  case Op::RECIP_FF: return either_float<reciprocal>;
+  case Op::RECIP_FF: return in_each_lane<either_float<reciprocal>>;
   case Op::RECIPSQRT_IEEE:
   case Op::RECIPSQRT_CLAMPED:
-  case Op::RECIPSQRT_FF: return either_float<reciprocal_root>;
-  case Op::SQRT_IEEE: return either_float<root>;
-  case Op::EXP_IEEE: return either_float<power>;
+  case Op::RECIPSQRT_FF: return in_each_lane<either_float<reciprocal_root>>;
+  case Op::SQRT_IEEE: return in_each_lane<either_float<root>>;
+  case Op::EXP_IEEE: return in_each_lane<either_float<power>>;
   case Op::LOG_IEEE:
-  case Op::LOG_CLAMPED: return either_float<logarithm>;
-  case Op::SIN: return either_float<sine>;
-  case Op::COS: return either_float<cosine>;
+  case Op::LOG_CLAMPED: return in_each_lane<either_float<logarithm>>;
+  case Op::SIN: return in_each_lane<either_float<sine>>;
+  case Op::COS: return in_each_lane<either_float<cosine>>;
   case Op::RECIP_64:
   case Op::RECIP_CLAMPED_64:
   case Op::RECIPSQRT_64:
   case Op::RECIPSQRT_CLAMPED_64:
-  case Op::SQRT_64: return either_high_dword;
-  case Op::FLT32_TO_FLT16: return either_half;
-  case Op::RECIP_UINT: return unsigned_reciprocal;
-  case Op::RECIP_INT: return signed_reciprocal;
+  case Op::SQRT_64: return in_each_lane<either_high_dword>;
+  case Op::FLT32_TO_FLT16: return in_each_lane<either_half>;
+  case Op::RECIP_UINT: return in_each_lane<unsigned_reciprocal>;
+  case Op::RECIP_INT: return in_each_lane<signed_reciprocal>;
   case Op::FLT_TO_INT:
-  case Op::TRUNCATE_TO_INT: return any_beyond_int;
-  case Op::FLT_TO_UINT: return any_below_uint;
+  case Op::TRUNCATE_TO_INT: return in_each_lane<any_beyond_int>;
+  case Op::FLT_TO_UINT: return in_each_lane<any_below_uint>;
   case Op::FLT_TO_INT_FLOOR:
-  case Op::FLT_TO_INT_RPI: return either_least_int;
+  case Op::FLT_TO_INT_RPI: return in_each_lane<either_least_int>;
   default: return nullptr;
   }
 }
@@ -135,8 +152,9 @@ constexpr auto variation_of(Op op) -> std::uint32_t (*)(Outcome) {
 /// doubles. It gives none for floats.
 std::uint32_t open_nan_of(Op op) {
   if (op == Op::FLT32_TO_FLT16) return half_nan;
-  if (op == Op::FMA_64 || variation_of(op) == either_high_dword) return default_nan_64 >> 32;
-  return signature(op).result == isa::AluType::f32 && op != Op::FLT64_TO_FLT32 ? default_nan : 0;
+  if (op == Op::FMA_64 || variation_of(op) == in_each_lane<either_high_dword>)
+    return default_nan_64 >> 32;
+  return signature(op).result == isa::AluType::f32 && !has_own_nan(op) ? default_nan : 0;
 }
 
 /// Whether the addresses rise from lane to lane, so far that no two lanes share a byte.
@@ -154,6 +172,9 @@ bool are_apart(const Wave& wave, const Step& step) {
 Perturbation::Perturbation(std::uint64_t seed) : seed_(mixed(seed + 0x9E3779B97F4A7C15)) {
   for (std::size_t op = 0; op < op_count; ++op)
     freedoms_[op] = {variation_of(Op(op)), open_nan_of(Op(op))};
+  // The manual's tables for these two name both the operand and the default NaN.
+  for (const Op op : {Op::ADD_64, Op::MUL_64})
+    freedoms_[unsigned(op)].passes_nans = noise(unsigned(op)) % 2 != 0;
   for (std::size_t i = 0; i < pool_.size(); ++i)
     pool_[i] = mixed(seed_ + i);
 }
@@ -202,19 +223,31 @@ void Perturbation::fill_registers(const Wave& wave,
   }
 }
 
-/// As on a card, the same operand always gives the same result.
+void Perturbation::pass_nans(Wave& wave, const Step& step) {
+  std::array<std::uint64_t, max_lanes> nans{};
+  for (const unsigned first_row : {2, 0})
+    for_each_lane(wave.active, [&](unsigned lane) {
+      const std::uint64_t high = row_of(wave, step.in[first_row + 1])[lane];
+      const std::uint64_t bits = high << 32 | row_of(wave, step.in[first_row])[lane];
+      if (std::isnan(std::bit_cast<double>(bits))) nans[lane] = bits;
+    });
+  wave.run_step(wave, step);
+  for (unsigned half = 0; half < 2; ++half)
+    for_each_lane(wave.active, [&](unsigned lane) {
+      if (nans[lane] != 0) wave.rows[step.out[half] * max_lanes + lane] = nans[lane] >> 32 * half;
+    });
+}
+
 void Perturbation::run_alu_step(Wave& wave, const Step& step) const {
+  if (freedoms_[unsigned(step.op)].passes_nans) return pass_nans(wave, step);
   std::array<std::uint32_t, max_lanes> operands; // Of a double, the high dwords.
   const unsigned last_row = rows_of(signature(step.op).parameters[0]) - 1;
   std::copy_n(row_of(wave, step.in[last_row]), max_lanes, operands.begin());
   wave.run_step(wave, step);
   const std::uint32_t* low = row_of(wave, step.out[0]);
   std::uint32_t* results = wave.rows + std::size_t{step.out[step.outputs - 1]} * max_lanes;
-  const auto vary = freedoms_[unsigned(step.op)].vary;
-  const std::uint64_t salt = noise(unsigned(step.op));
-  for_each_lane(wave.active, [&](unsigned lane) {
-    results[lane] = vary({operands[lane], results[lane], low[lane], mixed(salt + operands[lane])});
-  });
+  freedoms_[unsigned(step.op)].vary(
+      {operands.data(), low, results, wave.active, noise(unsigned(step.op))});
   if (has_open_nan(wave, step)) vary_nans(wave, step);
 }
 

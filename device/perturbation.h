@@ -21,9 +21,16 @@ public:
 
   // The two tests come at every step. They are inlined, as each build of the interpreter has an
   // instruction set of its own.
-  [[gnu::always_inline]] bool is_open(const Step& step) const {
-    if (step.kind == StepKind::compute) return freedoms_[unsigned(step.op)].vary != nullptr;
-    return writes_memory(step.kind) && step.access.space != private_space;
+  [[gnu::always_inline]] bool is_open(const Wave& wave, const Step& step) const {
+    if (step.kind != StepKind::compute)
+      return writes_memory(step.kind) && step.access.space != private_space;
+    const Freedom& freedom = freedoms_[unsigned(step.op)];
+    if (!freedom.passes_nans) return freedom.vary != nullptr;
+    const std::uint32_t *a = row_of(wave, step.in[1]), *b = row_of(wave, step.in[3]);
+    std::uint32_t sums = 0;
+    for (unsigned lane = 0; lane < max_lanes; ++lane)
+      sums |= ((a[lane] & INT32_MAX) + 0x00100000) | ((b[lane] & INT32_MAX) + 0x00100000);
+    return sums > INT32_MAX; // An exponent of all ones has carried.
   }
   /// After a step has run: whether it has given a NaN whose bits are open.
   [[gnu::always_inline]] bool has_open_nan(const Wave& wave, const Step& step) const {
@@ -41,19 +48,22 @@ public:
   void run_write(Wave& wave, const Step& step) const;
   void vary_nans(Wave& wave, const Step& step) const;
 
-  /// One lane's part in a step. For a double, `result` is the high dword.
-  struct Outcome {
-    std::uint32_t operand, result, low_result;
-    std::uint64_t choice;
+  /// The rows of a step that has run. Of a double, the operand and the result are the high dword.
+  struct Outcomes {
+    const std::uint32_t *operands, *low_results;
+    std::uint32_t* results;
+    std::uint64_t active, salt;
   };
   struct Freedom {
-    std::uint32_t (*vary)(Outcome) = nullptr; ///< Gives another result that a card might.
-    std::uint32_t nan = 0; ///< The engines' NaN, or its high dword, if a card's may differ.
+    void (*vary)(const Outcomes&) = nullptr; ///< Leaves other results that a card might give.
+    std::uint32_t nan = 0;    ///< The engines' NaN, or its high dword, if a card's may differ.
+    bool passes_nans = false; ///< Whether it gives the first of its two doubles that is a NaN.
   };
 
 private:
   static constexpr unsigned pool_rows = 16;
 
+  static void pass_nans(Wave& wave, const Step& step);
   std::uint64_t noise(std::uint64_t a, std::uint64_t b = 0) const;
   std::uint64_t salt_of(const Wave& wave) const;
   const std::uint32_t* noisy_row(std::uint64_t salt, unsigned number) const;

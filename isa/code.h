@@ -13,6 +13,7 @@ inline constexpr unsigned register_count = 128;
 inline constexpr unsigned first_clause_temporary = 124;
 inline constexpr unsigned max_alu_clause_slots = 128;
 inline constexpr unsigned max_fetch_clause_length = 16;
+inline constexpr unsigned max_jump_table_entries = 256;
 inline constexpr unsigned max_burst = 16;
 inline constexpr unsigned gds_bytes = 65536; ///< The global data share.
 inline constexpr unsigned trans_unit = 4;    ///< Units 0 to 3 are x, y, z and w.
@@ -32,6 +33,7 @@ inline constexpr std::uint16_t double_half_low = 246, double_half_high = 247;
 inline constexpr std::uint16_t zero = 248, float_one = 249, int_one = 250, int_minus_one = 251;
 inline constexpr std::uint16_t float_half = 252, literal = 253;
 inline constexpr std::uint16_t previous_vector = 254, previous_scalar = 255;
+inline constexpr std::uint16_t first_parameter = 448, parameter_count = 32; ///< For INTERP_*.
 } // namespace sel
 
 /// Where an instruction is and what it came from.
@@ -120,7 +122,7 @@ struct FetchInstruction : Provenance {
   // The texture class.
   std::uint8_t sampler = 0;
   std::uint8_t sampler_index_mode = 0;
-  std::uint8_t gathered_channel = 0; ///< INST_MOD.
+  std::uint8_t gathered_channel = 0; ///< INST_MOD. Of a gradient: 1 for each pixel's own.
   std::int8_t lod_bias = 0;
   std::array<bool, 4> normalized{};
   std::array<std::int8_t, 3> half_texel_offset{};
@@ -139,6 +141,7 @@ struct FetchInstruction : Provenance {
   std::uint8_t gds_offset = 0;
   bool uses_counter = false; ///< ALLOC_CONSUME: the address is that of append counter `counter`.
   std::uint8_t counter = 0;
+  bool broadcasts = false; ///< Only the first active lane takes part, and all get its result.
 };
 
 /// The operands of the memory, rat and pixel classes.
@@ -160,6 +163,19 @@ struct Export {
   Swizzle swizzle = identity_swizzle; ///< The pixel class has this in place of a mask.
 };
 
+/// The operands of GLOBAL_WAVE_SYNC.
+struct WaveSync {
+  enum class Operation : std::uint8_t { signal, wait, barrier, initialise };
+  static constexpr unsigned resource_count = 32;
+
+  Operation operation = Operation::signal;
+  std::uint16_t value = 0;
+  bool is_signed = false;
+  std::uint8_t resource = 0;
+  std::uint8_t value_index_mode = 0; ///< A control-flow index takes the value's place.
+  std::uint8_t resource_index_mode = 0;
+};
+
 enum class CfCondition : std::uint8_t { active, never, constant_set, constant_clear };
 
 struct CfInstruction : Provenance {
@@ -177,7 +193,8 @@ struct CfInstruction : Provenance {
   CfCondition condition = CfCondition::active;
   std::uint8_t constant = 0;
   std::uint8_t count = 0;
-  std::uint8_t jump_table = 0;
+  std::uint8_t jump_table = 0; ///< 0 to 3 name a byte of the constant, and 4 and 5 an index.
+  WaveSync sync;
 
   // The alu class. Sets 2 and 3 are encoded in an ALU_EXTENDED word before the instruction.
   bool alternate_constants = false;

@@ -1,6 +1,7 @@
 #include "isa/encoding.h"
 #include "isa/fields.h"
 #include "isa/rules.h"
+#include "isa/spelling.h"
 
 #include <algorithm>
 #include <fmt/format.h>
@@ -31,16 +32,11 @@ template <class Op> bool look_up(Op& op, const auto& table, auto matches) {
   return true;
 }
 
-std::string unknown_control_flow(unsigned code) {
-  // CALL_FS, the emits and cuts, and the writes to streams and rings.
-  constexpr std::pair<unsigned, unsigned> of_other_stages[] = {
-      {19, 19}, {21, 23}, {64, 79}, {82, 82}, {88, 90}};
-  for (const auto& [first, last] : of_other_stages)
-    if (code >= first && code <= last)
-      return fmt::format("control-flow opcode {} is for the vertex, geometry and tessellation "
-                         "stages, which Taiga does not run",
-                         code);
-  return fmt::format("unknown control-flow opcode {}", code);
+std::string explain_unknown(std::string_view kind, unsigned code) {
+  for (const spelling::OtherStage& other : spelling::other_stages)
+    if (kind == other.kind && code >= other.first_code && code <= other.last_code)
+      return fmt::format("{} opcode {} {}", kind, code, spelling::is_for_other_stages);
+  return fmt::format("unknown {} opcode {}", kind, code);
 }
 
 class Decoder {
@@ -99,7 +95,7 @@ private:
     if (!look_up(in.op, alu_ops, [&](const AluOpInfo& row) {
           return row.code == code && (row.encoding == AluEncoding::op3) == op3;
         }))
-      return fail(slot, fmt::format("unknown OP{} opcode {}", op3 ? 3 : 2, code));
+      return fail(slot, explain_unknown(op3 ? "OP3" : "OP2", code));
     in.write = op3 && in.op != AluOp::LDS_IDX_OP;
     fields::alu(io, in);
     if (in.op != AluOp::LDS_IDX_OP) return {};
@@ -144,7 +140,7 @@ private:
       if (!look_up(in.op, fetch_ops, [&](const FetchOpInfo& row) {
             return row.code == code && (row.kind == FetchClass::memory) == memory;
           }))
-        return fail(slot, fmt::format("unknown {} opcode {}", memory ? "memory" : "fetch", code));
+        return fail(slot, explain_unknown(memory ? "memory" : "fetch", code));
       fields::fetch(io, in);
       if ((in.op == FetchOp::MEM_GDS) != (cf.op == CfOp::GDS))
         return fail(slot, "GDS operations, and nothing else, belong in a GDS clause");
@@ -173,13 +169,14 @@ private:
     if (!look_up(cf.op, cf_ops, [&](const CfOpInfo& row) {
           return row.code == code && (row.kind == CfClass::alu) == is_alu;
         }))
-      return fail(slot_, is_alu ? fmt::format("unknown control-flow opcode {}", code)
-                                : unknown_control_flow(code));
+      return fail(slot_, explain_unknown(is_alu ? "ALU clause" : "control-flow", code));
     fields::control_flow(io, cf);
     switch (info(cf.op).kind) {
     case CfClass::alu: return alu_clause(cf, io);
     case CfClass::fetch: return fetch_clause(cf, io);
-    case CfClass::flow: cf.target = io.get(fields::cf_address); return {};
+    case CfClass::flow:
+      if (fields::has_address(cf)) cf.target = io.get(fields::cf_address);
+      return {};
     case CfClass::rat: {
       const unsigned rat_code = io.get(fields::rat_opcode);
       if (look_up(cf.output.rat_op, rat_ops, [&](auto& row) { return row.code == rat_code; }))

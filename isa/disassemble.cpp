@@ -65,6 +65,8 @@ std::string source_text(const AluSource& source, IndexMode mode, const Bundle& b
   } else if (source.sel == sel::literal) {
     const std::uint32_t bits = bundle.literals[source.channel % 4];
     text = fmt::format("(0x{:08X}, {:.9g}f).{}", bits, std::bit_cast<float>(bits), channel);
+  } else if (is_parameter(source.sel)) {
+    text = fmt::format("Param{}.{}", source.sel - sel::first_parameter, channel);
   } else if (source.sel == sel::previous_vector) {
     text = fmt::format("PV.{}", channel);
   } else {
@@ -176,7 +178,9 @@ std::string describe(const FetchInstruction& in) {
   const std::string source = register_name(in.source_gpr, in.source_relative);
   const std::string index = source + '.' + channels[unsigned(in.source_swizzle[0]) % 4];
   if (in.op == FetchOp::MEM_GDS)
-    return start + source + swizzle_text(in.source_swizzle).substr(0, 4);
+    return start + source + swizzle_text(in.source_swizzle).substr(0, 4) +
+           field("UAV_ID", in.counter) + flag(in.uses_counter, "ALLOC_CONSUME") +
+           flag(in.broadcasts, "BCAST_FIRST_REQ");
   switch (info(in.op).kind) {
   case FetchClass::texture: return start + source + texture_operands(in);
   case FetchClass::memory:
@@ -198,7 +202,9 @@ std::string describe(const CfInstruction& cf, bool with_extent) {
     text = mnemonic(cf) + field("POP_CNT", cf.pop_count);
     if (info(cf.op).has_target) text += fmt::format(" ADDR({})", cf.target);
     if (cf.op == CfOp::WAIT_ACK) text += fmt::format(": Outstanding_acks <= {}", cf.target);
-    text += field("COND", unsigned(cf.condition));
+    text += field("COND", unsigned(cf.condition)) + field("CF_CONST", cf.constant) +
+            field("JUMPTABLE_SEL", cf.jump_table) + field("VALUE", cf.sync.value) +
+            field("RESOURCE", cf.sync.resource);
     break;
   case CfClass::alu:
   case CfClass::fetch:

@@ -177,7 +177,8 @@ private:
     fields::control_flow(io, cf);
     io.put(fields::cf_opcode, info(cf.op).code);
     if (kind == CfClass::fetch) io.put(fields::cf_count, cf.fetches.size() - 1);
-    if (kind == CfClass::fetch || kind == CfClass::flow) io.put(fields::cf_address, address);
+    if (kind == CfClass::fetch || (kind == CfClass::flow && fields::has_address(cf)))
+      io.put(fields::cf_address, address);
     if (kind == CfClass::rat) io.put(fields::rat_opcode, info(cf.output.rat_op).code);
     return nullptr;
   }

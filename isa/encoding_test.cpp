@@ -20,7 +20,10 @@ Kernel sample() {
                    .registers = 4,
                    .metadata = ";x",
                    .files = {"a.cl"},
-                   .origins = {{}, {5, 0, 7, 1}}});
+                   .origins = {{}, {5, 0, 7, 1}},
+                   .loop_constants = {0, 9},
+                   .boolean_constants = 5,
+                   .comparisons = {Comparison::less}});
 }
 
 // The expected words were put together from the manual's field tables.
@@ -35,6 +38,13 @@ TEST(Encoding, PutsFieldsWhereTheManualDoes) {
   EXPECT_EQ(words[18], 0x40400000);
   EXPECT_EQ(words[20], 0x00029B40);
   EXPECT_EQ(words[21], 0x188D1003);
+}
+
+TEST(Encoding, AWaveSyncHasItsOperandsInPlaceOfAnAddress) {
+  const WaveSync sync{WaveSync::Operation::barrier, 0x155, true, 17, 1, 2};
+  const Kernel kernel = assemble({{.op = CfOp::GLOBAL_WAVE_SYNC, .sync = sync}});
+  EXPECT_EQ(kernel.words[0], 0xA6110155);
+  EXPECT_EQ(kernel.words[1], 0x87800000);
 }
 
 TEST(Encoding, OriginsSurvive) {
@@ -64,6 +74,9 @@ TEST(Decoding, NamesWhatIsMalformed) {
   const std::pair<std::string, std::vector<std::uint32_t>> cases[] = {
       {"before END_OF_PROGRAM", {0, 0x80000000}},
       {"unknown control-flow opcode 63", {0, 63 << 22}},
+      {"control-flow opcode 21 is for the vertex", {0, 21 << 22}},
+      {"OP2 opcode 218 is for the vertex", {1, 0xA0000000, 0x80000000, 218 << 7}},
+      {"fetch opcode 1 is for the vertex", {2, 0x80600000, 0, 0, 1, 0, 0, 0}},
       {"outside the code", {9, 0xA0000000}},
       {"past the end of its clause", {1, 0xA0000000, 0, 25 << 7}},
       {"unknown OP2 opcode 7", {1, 0xA0000000, 0x80000000, 7 << 7}},

@@ -19,8 +19,8 @@ inline constexpr Field rat_opcode{0, 4, 6};
 inline constexpr Field alu_is_op3{1, 15, 3}, op2_opcode{1, 7, 11}, op3_opcode{1, 13, 5};
 inline constexpr Field alu_last{0, 31, 1}, lds_opcode{1, 21, 6};
 inline constexpr Field fetch_opcode{0, 0, 5}, memory_opcode{0, 8, 3}, gds_opcode{1, 9, 6};
-/// Relative addressing of either register, and the broadcast of the first lane's result.
-inline constexpr Field gds_extras[] = {{0, 18, 2}, {1, 7, 2}, {1, 31, 1}};
+/// Relative addressing of either register.
+inline constexpr Field gds_extras[] = {{0, 18, 2}, {1, 7, 2}};
 /// IDX_OFFSET is scattered; these are its bits from the lowest up.
 inline constexpr Field lds_offset_bits[] = {{1, 27, 1}, {1, 12, 1}, {1, 28, 1},
                                             {1, 31, 1}, {0, 12, 1}, {0, 25, 1}};
@@ -78,6 +78,18 @@ void output(auto& io, auto& out, CfClass kind) {
   io("MARK", out.mark, 1, 30, 1);
 }
 
+/// This takes the place of the address.
+void wave_sync(auto& io, auto& sync) {
+  io("VALUE", sync.value, 0, 0, 10);
+  io("RESOURCE", sync.resource, 0, 16, 5);
+  io("SIGN", sync.is_signed, 0, 25, 1);
+  io("VAL_INDEX_MODE", sync.value_index_mode, 0, 26, 2);
+  io("RSRC_INDEX_MODE", sync.resource_index_mode, 0, 28, 2);
+  io("GWS_OPCODE", sync.operation, 0, 30, 2);
+}
+
+inline bool has_address(const CfInstruction& cf) { return cf.op != CfOp::GLOBAL_WAVE_SYNC; }
+
 void control_flow(auto& io, auto& cf) {
   const CfOpInfo& op = info(cf.op);
   io("BARRIER", cf.barrier, 1, 31, 1);
@@ -92,7 +104,10 @@ void control_flow(auto& io, auto& cf) {
   io("POP_CNT", cf.pop_count, 1, 0, 3);
   io("CF_CONST", cf.constant, 1, 3, 5);
   io("COND", cf.condition, 1, 8, 2);
-  io("JUMPTABLE_SEL", cf.jump_table, 0, 24, 3);
+  if (has_address(cf))
+    io("JUMPTABLE_SEL", cf.jump_table, 0, 24, 3);
+  else
+    wave_sync(io, cf.sync);
   if (op.kind == CfClass::flow) io("COUNT", cf.count, cf_count.word, cf_count.low, cf_count.width);
 }
 
@@ -147,6 +162,7 @@ void gds_operation(auto& io, auto& in) {
   io("UAV_INDEX_MODE", in.resource_index_mode, 1, 24, 2);
   io("UAV_ID", in.counter, 1, 26, 4);
   io("ALLOC_CONSUME", in.uses_counter, 1, 30, 1);
+  io("BCAST_FIRST_REQ", in.broadcasts, 1, 31, 1);
   for (unsigned i = 0; i < 4; ++i)
     io(Name{"DST_SEL_", axes, i}, in.swizzle[i], 2, 3 * i, 3);
 }

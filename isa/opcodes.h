@@ -33,6 +33,7 @@ struct AluOpInfo {
     counts_predicate = 2048, ///< The result is a nesting count, and the predicate is set at zero.
     kills = 4096,            ///< Drops the pixel's exports where its test holds.
     prefers_vector = 8192,   ///< The manual disagrees with itself on whether t runs it.
+    interpolates = 16384,    ///< Its last source is a parameter of the pixel's primitive.
   };
 
   std::string_view name;
@@ -101,6 +102,7 @@ struct LdsOpInfo {
     stride_64 = 2,     ///< IDX_OFFSET counts 64 dwords.
     two_addresses = 4, ///< Source 1 is an address too.
     extends_sign = 8,
+    gds_only = 16,
   };
 
   std::string_view name;
@@ -180,6 +182,8 @@ struct CfOpInfo {
   constexpr bool is_export() const {
     return kind == CfClass::memory || kind == CfClass::rat || kind == CfClass::pixel;
   }
+  /// Whether COND may be anything but "active". These are the branches and loops, and RETURN.
+  constexpr bool takes_condition() const { return has_target || name == "RETURN"; }
 };
 
 inline constexpr CfOpInfo cf_ops[] = {
@@ -204,6 +208,8 @@ struct FetchOpInfo {
   bool uses_sampler;
   bool gathers;
   bool sets_state; ///< For a later instruction of the clause; it writes no register.
+  bool compares;   ///< Each texel with a reference, before the filter.
+  bool reads_quad; ///< Its source register, in the other pixels of the 2 by 2 quad too.
 };
 
 inline constexpr FetchOpInfo fetch_ops[] = {

@@ -11,7 +11,6 @@ namespace taiga::isa {
 namespace {
 
 constexpr std::string_view magic{"TAIGABIN"};
-constexpr std::uint32_t format_version = 2;
 
 struct Header {
   std::uint32_t version;
@@ -35,14 +34,18 @@ bool is_consistent(const Kernel& kernel) {
   bool good = kernel.abi <= Abi::llvm_r600 && !kernel.origins.empty();
   for (const std::uint32_t origin : kernel.slot_origins)
     good &= origin < kernel.origins.size();
-  return good;
+  for (const Comparison comparison : kernel.comparisons)
+    good &= comparison <= Comparison::always;
+  return good && kernel.loop_constants.size() <= Kernel::max_loop_constants &&
+         kernel.comparisons.size() <= Kernel::max_samplers;
 }
 
 } // namespace
 
 std::string save_program(const Program& program) {
   const std::string body = serialise(program);
-  const Header header{format_version, static_cast<std::uint32_t>(body.size()), checksum(body)};
+  const Header header{program_format_version, static_cast<std::uint32_t>(body.size()),
+                      checksum(body)};
   return std::string(magic) + serialise(header) + body;
 }
 
@@ -58,22 +61,20 @@ Result<Program> load_program(std::string_view bytes) {
   Header header{};
   reader(header);
   if (reader.failed()) return cut_short;
-  if (header.version == 0 || header.version > format_version)
+  if (header.version == 0 || header.version > program_format_version)
     return Error{
         fmt::format("the program binary has format version {}, and this Taiga reads up to {}",
-                    header.version, format_version)};
+                    header.version, program_format_version)};
   const std::string_view body = reader.rest();
   if (body.size() < header.bytes) return cut_short;
   if (body.size() != header.bytes || checksum(body) != header.checksum)
     return Error{"the program binary is damaged: its checksum does not match"};
-  const std::string empty = serialise(std::string());
-  // Version 1 ends before the last two members, which are strings.
-  auto program = header.version == 1 ? deserialise<Program>(std::string(body) + empty + empty)
-                                     : deserialise<Program>(body);
-  if (!program || program->kind > ProgramKind::library ||
-      !std::ranges::all_of(program->kernels, is_consistent))
+  Program program;
+  members(reader, program, header.version);
+  if (reader.failed() || !reader.rest().empty() || program.kind > ProgramKind::library ||
+      !std::ranges::all_of(program.kernels, is_consistent))
     return Error{"the program binary is damaged: its contents are inconsistent"};
-  return std::move(*program);
+  return program;
 }
 
 } // namespace taiga::isa

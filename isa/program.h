@@ -21,6 +21,18 @@ struct Origin {
   auto operator<=>(const Origin&) const = default;
 };
 
+/// A sampler's DEPTH_COMPARE_FUNCTION: when a reference passes against a texel.
+enum class Comparison : std::uint8_t {
+  never,
+  less,
+  equal,
+  less_equal,
+  greater,
+  not_equal,
+  greater_equal,
+  always
+};
+
 /// One kernel's machine code and the register values that launch it.
 struct Kernel {
   std::string name;
@@ -43,7 +55,20 @@ struct Kernel {
   std::vector<Origin> origins{Origin{}};   ///< The first is the unknown origin.
   std::vector<std::uint32_t> slot_origins; ///< For each slot an index into `origins`, or empty.
 
+  static constexpr unsigned max_loop_constants = 32, max_samplers = 18;
+  // State that only listings give. What the lists lack is zero.
+  std::vector<std::uint32_t>
+      loop_constants;                  ///< SQ_LOOP_CONST, by CF_CONST; jump tables share them.
+  std::uint32_t boolean_constants = 0; ///< SQ_BOOL_CONST.
+  std::vector<Comparison> comparisons; ///< By sampler.
+
   bool operator==(const Kernel&) const = default;
+};
+
+/// The fields of an SQ_LOOP_CONST.
+struct LoopConstant {
+  std::uint32_t trips : 12, first_index : 12;
+  std::int32_t step : 8;
 };
 
 struct SourceFile {

@@ -3,8 +3,8 @@
 #include "isa/program.h"
 #include "support/serialise.h"
 
-// The order of a program's members in its binary. A change here needs a new format version in
-// program.cpp, and the old order kept for reading.
+// The order of a program's members in its binary. A change here needs a new format version, and
+// the old order kept for reading.
 namespace taiga::isa {
 
 void members(auto& archive, MaybeConst<Origin> auto& origin) {
@@ -20,10 +20,16 @@ void members(auto& archive, MaybeConst<Kernel> auto& kernel) {
   archive(kernel.metadata, kernel.files, kernel.origins, kernel.slot_origins);
 }
 
-void members(auto& archive, MaybeConst<Program> auto& program) {
+inline constexpr std::uint32_t program_format_version = 3;
+
+void members(auto& archive, MaybeConst<Program> auto& program,
+             std::uint32_t version = program_format_version) {
   archive(program.kind, program.chip, program.options, program.kernels, program.il, program.sources,
           program.unlinked);
-  archive(program.probed, program.debug_info); // From version 2.
+  if (version >= 2) archive(program.probed, program.debug_info);
+  if (version < 3) return;
+  for (auto& kernel : program.kernels)
+    archive(kernel.loop_constants, kernel.boolean_constants, kernel.comparisons);
 }
 
 } // namespace taiga::isa

@@ -135,7 +135,14 @@ private:
       if (!frames.ends_with(push)) fail("an else has no matching push");
       if (cf.op == ALU_ELSE_AFTER) break;
       [[fallthrough]];
+    case KILL:
     case JUMP: visit(cf.target, popped(frames, cf.pop_count)); break;
+    case JUMPTABLE:
+      if (cf.target - at_ - 1 > max_jump_table_entries)
+        return fail("a jump table has 0 to 256 entries, and ADDR comes after them"), false;
+      for (std::size_t entry = at_ + 1; entry <= cf.target; ++entry)
+        visit(entry, frames);
+      break;
     case LOOP_START:
     case LOOP_START_DX10:
     case LOOP_START_NO_AL:

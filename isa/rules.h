@@ -23,6 +23,10 @@ constexpr std::optional<KcacheEntry> kcache_entry(std::uint16_t source) {
   return {};
 }
 
+constexpr bool is_parameter(std::uint16_t source) {
+  return source >= sel::first_parameter && source < sel::first_parameter + sel::parameter_count;
+}
+
 constexpr bool reads_lds_queue(std::uint16_t source) {
   return source >= sel::lds_queue_a && source <= sel::lds_pop_b;
 }

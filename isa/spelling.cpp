@@ -22,6 +22,8 @@ std::string mnemonic(const CfInstruction& instruction) {
     return fmt::format("{}_{}{}", op.name, info(out.rat_op).name, acknowledge);
   if (op.kind == CfClass::memory)
     return fmt::format("{}_WRITE{}{}", op.name, out.indexed ? "_IND" : "", acknowledge);
+  if (instruction.op == CfOp::GLOBAL_WAVE_SYNC)
+    return std::string(wave_syncs[unsigned(instruction.sync.operation) % 4]);
 
   // AMD's listings name the two caches differently from its manual.
   std::string name(op.name);

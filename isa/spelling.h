@@ -56,6 +56,31 @@ inline constexpr InlineConstant inline_constants[] = {{"0.0f", sel::zero, 0},
                                                       {"-1", sel::int_minus_one, 0xFFFFFFFF},
                                                       {"0.5", sel::float_half, 0x3F000000}};
 
+/// By WaveSync::Operation.
+inline constexpr std::string_view wave_syncs[] = {"GWS_SEMA_V", "GWS_SEMA_P", "GWS_BARRIER",
+                                                  "GWS_INIT"};
+
+/// Opcodes that no compute or pixel kernel can use.
+struct OtherStage {
+  std::string_view start_of_name, kind;
+  unsigned first_code, last_code;
+};
+
+inline constexpr OtherStage other_stages[] = {
+    {"CALL_FS", "control-flow", 19, 19},
+    {"EMIT_", "control-flow", 21, 22},
+    {"CUT_VERTEX", "control-flow", 23, 23},
+    {"MEM_STREAM", "control-flow", 64, 79},
+    {"MEM_RING", "control-flow", 82, 82},
+    {"MEM_RING", "control-flow", 88, 90},
+    {"STORE_FLAGS", "OP2", 218, 218},
+    {"LOAD_STORE_FLAGS", "OP2", 219, 219},
+    {"SEMANTIC", "fetch", 1, 1},
+    {"TF_WRITE", "memory", 5, 5},
+};
+inline constexpr std::string_view is_for_other_stages =
+    "is for the vertex, geometry and tessellation stages, which Taiga does not run";
+
 /// The first word of an instruction. It holds the opcode and, for some, an operation and a type.
 std::string mnemonic(const AluInstruction& instruction);
 std::string mnemonic(const FetchInstruction& instruction);

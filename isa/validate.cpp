@@ -11,6 +11,8 @@
 namespace taiga::isa {
 namespace {
 
+constexpr std::string_view only_for_pixels = "only a pixel kernel can use this opcode";
+
 /// What the checks of one kernel share.
 struct Context {
   const Kernel& kernel;
@@ -51,6 +53,7 @@ public:
         check_modifiers(in);
         for (unsigned i = 0; i < in.source_count(); ++i)
           check_source(in, in.sources[i]);
+        check_interpolation(in);
       }
       at_ = bundle.instructions.data();
       check_bundle(bundle.instructions);
@@ -79,6 +82,8 @@ private:
             "a bundle must be in the order x, y, z, w, t");
     require(op.units != AluUnits::vector || in.unit != trans_unit,
             "the t unit cannot run this opcode");
+    require(in.op != AluOp::LDS_IDX_OP || !info(in.lds_op).has(LdsOpInfo::gds_only),
+            "only the GDS has this operation");
     require(!op.has(AluOpInfo::needs_fp64) || context_.chip.has_fp64,
             "the chip has neither doubles nor FMA");
     if (op.slots > 1)
@@ -92,6 +97,16 @@ private:
     require(!uses_ar(in) || ar_set_, "AR must be loaded earlier in the clause");
     require(!in.relative || in.gpr < first_clause_temporary,
             "a clause temporary cannot be indexed");
+  }
+
+  void check_interpolation(const AluInstruction& in) {
+    const bool interpolates = info(in.op).has(AluOpInfo::interpolates);
+    require(!interpolates || context_.kernel.pixel_mode, only_for_pixels);
+    for (unsigned i = 0; i < in.source_count(); ++i)
+      require(is_parameter(in.sources[i].sel) == (interpolates && i + 1 == in.source_count()),
+              "the last source of an INTERP opcode, and no other, is a parameter");
+    require(in.op != AluOp::INTERP_X || in.unit < 2, "INTERP_X must fill xy");
+    require(in.op != AluOp::INTERP_Z || in.unit >= 2, "INTERP_Z must fill zw");
   }
 
   void check_modifiers(const AluInstruction& in) {
@@ -140,7 +155,8 @@ private:
                   std::ranges::count(previous_->instructions, unit, &AluInstruction::unit) != 0,
               "PV and PS need a result of that unit in the clause's previous bundle");
     } else {
-      require(is_known_special(source.sel), "the source does not exist");
+      require(is_known_special(source.sel) || is_parameter(source.sel),
+              "the source does not exist");
     }
   }
 
@@ -211,6 +227,9 @@ void check_fetch_clause(Context& context, const CfInstruction& cf) {
     for (unsigned i = 0; i < in.burst * 4U; ++i)
       if (in.swizzle[i % 4] != Select::none) fetched.set(in.gpr * 4 + i);
     if (kind == FetchClass::texture) require(in.sampler < 18, "samplers are numbered 0 to 17");
+    require(!info(in.op).reads_quad || context.kernel.pixel_mode, only_for_pixels);
+    if (in.op == FetchOp::MEM_GDS && in.gds_op == LdsOp::ORDERED_ALLOC_RET)
+      require(in.broadcasts, "an ordered allocation needs BCAST_FIRST_REQ");
     if (in.op == FetchOp::VFETCH && !in.use_resource_format)
       require(layout(in.format.data).elements != 0, "the data format does not exist");
     if (in.op == FetchOp::RD_SCRATCH)
@@ -254,6 +273,16 @@ void check_loop(Context& context, const Code& code, std::size_t index) {
   }
 }
 
+void check_control_flow(Context& context, const CfInstruction& cf) {
+  const auto require = [&](bool holds, std::string_view rule) {
+    if (!holds) context.report(rule, cf, describe(cf));
+  };
+  require(cf.condition == CfCondition::active || info(cf.op).takes_condition(),
+          "only branches and loops have a condition");
+  require(cf.op != CfOp::KILL || context.kernel.pixel_mode, only_for_pixels);
+  require(cf.op != CfOp::JUMPTABLE || cf.jump_table <= 5, "JUMPTABLE_SEL is from 0 to 5");
+}
+
 void check_resources(Context& context, const Code& code) {
   const Kernel& kernel = context.kernel;
   const auto limit = [&](std::string_view what, unsigned used, unsigned available) {
@@ -278,6 +307,7 @@ std::vector<Violation> find_violations(const Kernel& kernel, const Code& code, c
   check_resources(context, code);
   for (std::size_t index = 0; index < code.size(); ++index) {
     const CfInstruction& cf = code[index];
+    check_control_flow(context, cf);
     switch (info(cf.op).kind) {
     case CfClass::alu: AluClauseChecker(context, cf).run(); break;
     case CfClass::fetch: check_fetch_clause(context, cf); break;

@@ -38,6 +38,18 @@ std::string findings(const Kernel& kernel, std::string_view chip = "cypress") {
 TEST(Validate, EachRuleCanFail) {
   const std::pair<std::string, Code> cases[] = {
       {"order x, y, z, w, t", bundles({{alu(MOV, 0, y), move}})},
+      {"only a pixel kernel",
+       bundles({{alu(INTERP_LOAD_P0, 0, x, {source(sel::first_parameter)})}})},
+      {"only a pixel kernel", {flow(CfOp::KILL, 1)}},
+      {"only a pixel kernel", {fetches({fetch(FetchOp::GET_GRADIENTS_V, 1, 0)})}},
+      {"is a parameter", bundles({{alu(MOV, 0, x, {source(sel::first_parameter)})}})},
+      {"only the GDS", bundles({{lds(LdsOp::ORDERED_ALLOC_RET, {r1})}, {pop}})},
+      {"needs BCAST_FIRST_REQ",
+       {{.op = CfOp::GDS,
+         .fetches = {{.op = FetchOp::MEM_GDS, .gds_op = LdsOp::ORDERED_ALLOC_RET}}}}},
+      {"only branches and loops", {{.condition = CfCondition::never}}},
+      {"0 to 256 entries", {flow(CfOp::JUMPTABLE, 0)}},
+      {"JUMPTABLE_SEL", {{.op = CfOp::JUMPTABLE, .target = 1, .jump_table = 6}}},
       {"t unit cannot run", bundles({{move, alu(BFM_INT, 2, x)}})},
       {"fill xy or zw", bundles({{alu(ADD_64, 0, y), alu(ADD_64, 0, z)}})},
       {"fill xyzw", bundles({{alu(DOT4, 0, x), alu(DOT4, 0, y)}})},
@@ -119,6 +131,18 @@ TEST(Validate, ChecksTheKernelAgainstTheChip) {
             "test: the stack depth is 1, above the limit of 0");
   EXPECT_EQ(findings(with(kernel, EDIT(it.lds_bytes = 32772))),
             "test: the LDS size is 32772, above the limit of 32768");
+}
+
+TEST(Validate, CedarHasEightSubentriesToAnEntry) {
+  Code code(7, flow(CfOp::PUSH, 1));
+  code.push_back(flow(CfOp::POP, 8, 7));
+  const Kernel pushes = with(assemble(code), EDIT(it.stack_size = 1));
+  EXPECT_EQ(findings(pushes, "cedar"), "");
+  EXPECT_PRED_FORMAT2(::testing::IsSubstring, "the stack depth is 2", findings(pushes));
+  // A loop takes a whole entry, and the back end counts in fours.
+  const Code loop{
+      flow(CfOp::LOOP_START_DX10, 2), flow(CfOp::LOOP_END, 1), {.end_of_program = true}};
+  EXPECT_EQ(stack_size(loop, find_chip("cedar")->stack_subentries()), 2);
 }
 
 TEST(Validate, RefusesAFetchClauseOfSeventeen) {

@@ -7,7 +7,7 @@ import tempfile
 import unittest
 from pathlib import Path
 
-from testing.amd_binary import as_amd_binary
+from testing.amd_binary import as_amd_binary, first_kernel
 
 TAIGA = Path(os.environ["TAIGA_BUILD_DIR"]) / "bin/taiga"
 # Passes an element of cb2 through scratch, and stores it.
@@ -30,7 +30,7 @@ END_OF_PROGRAM
 
 
 class AmdBinary(unittest.TestCase):
-    def test_scratch_and_constant_tables_reach_the_launch(self) -> None:
+    def test_scratch_and_constant_tables_reach_the_launch_and_the_listing_assembles(self) -> None:
         folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
         (folder / "k.s").write_text(LISTING)
         binary = subprocess.check_output([TAIGA, "compile", "k.s", "--emit", "binary"], cwd=folder)
@@ -39,6 +39,11 @@ class AmdBinary(unittest.TestCase):
         printed = subprocess.check_output([TAIGA, "exec", "k.amd", "--global", "1", "o=int[1]"],
                                           cwd=folder, text=True)
         self.assertEqual(printed, "o[0] = 15\n")
+
+        listing = subprocess.check_output([TAIGA, "disasm", "k.amd", "--emit", "asm"], cwd=folder)
+        (folder / "k.s").write_bytes(listing)
+        again = subprocess.check_output([TAIGA, "compile", "k.s", "--emit", "binary"], cwd=folder)
+        self.assertEqual(first_kernel(again)[0], first_kernel(binary)[0])
 
 
 if __name__ == "__main__":

@@ -156,7 +156,8 @@ class Perturbation(CommandTest):
             self.assertEqual({each & quiet for each in found}, {quiet})
             self.assertEqual(len({each < 2 ** quiet.bit_length() for each in found}), 2)
         difference = "x: ADD_64 ____, R1.y, -R1.y\ny: ADD_64 ____, R1.x, R1.x\n2 x: MOV R2.x, PV.y"
-        self.assertEqual(self.choices(difference, np.array([np.inf])), [{0xFFF80000}])
+        x = np.array([0x7FF0 << 48, 0x7FF81234 << 32]).view(np.float64)
+        self.assertEqual(self.choices(difference, x), [{0xFFF80000}, {0xFFF80000, 0x7FF81234}])
         self.assertEqual(self.choices("x: MOV R2.x, R1.x", np.uint32([0xFFC00000])), [{0xFFC00000}])
 
     def test_doubles_are_divided_and_rooted_exactly(self):

@@ -1,5 +1,7 @@
 #include "device/interpreter/interpreter.h"
 
+#include "device/plan/nans.h"
+
 namespace taiga::device::TAIGA_HOST {
 namespace {
 
@@ -18,7 +20,8 @@ void write(std::uint32_t* to, U value, std::uint32_t lanes) {
   value.store(to);
 }
 
-template <auto function> [[gnu::flatten]] void compute(Wave& wave, const Step& step) {
+template <auto function, auto own_nan = nullptr>
+[[gnu::flatten]] void compute(Wave& wave, const Step& step) {
   constexpr Signature shape = signature_of(function);
   constexpr unsigned inputs = shape.first_row(shape.arity);
   const std::uint32_t* in[inputs];
@@ -27,17 +30,20 @@ template <auto function> [[gnu::flatten]] void compute(Wave& wave, const Step& s
   std::uint32_t* const out[] = {output_row(wave, step.out[0]), output_row(wave, step.out[1])};
 
   const auto one_vector = [&](unsigned lane, std::uint32_t lanes) {
-    const auto result = call_with_rows(function, [&]<class P>(unsigned row) {
+    const auto read = [&]<class P>(unsigned row) {
       if constexpr (type_of<P> == isa::AluType::f64)
         return join(U::load(in[row] + lane), U::load(in[row + 1] + lane));
       else
         return P::load(in[row] + lane);
-    });
+    };
+    auto result = call_with_rows(function, read);
+    if constexpr (!std::is_null_pointer_v<decltype(own_nan)>)
+      result = select(is_nan(result), call_with_rows(own_nan, read), result);
+    else if constexpr (shape.result != isa::AluType::bits)
+      result = with_default_nan(result);
     if constexpr (shape.result == isa::AluType::f64) {
-      write(out[0] + lane, low(with_default_nan(result)), lanes);
-      write(out[1] + lane, high(with_default_nan(result)), lanes);
-    } else if constexpr (shape.result == isa::AluType::f32) {
-      write(out[0] + lane, bit_as<std::uint32_t>(with_default_nan(result)), lanes);
+      write(out[0] + lane, low(result), lanes);
+      write(out[1] + lane, high(result), lanes);
     } else {
       write(out[0] + lane, bit_as<std::uint32_t>(result), lanes);
     }
@@ -258,6 +264,8 @@ constexpr std::array<Handler, op_count> compute_handlers = [] {
   std::array<Handler, op_count> handlers{};
   for_each_meaning<Meaning<Vector>>(
       [&]<auto function>(Op op) { handlers[unsigned(op)] = compute<function>; });
+  for_each_own_nan<Vector>(
+      [&]<auto function, auto nan>(Op op) { handlers[unsigned(op)] = compute<function, nan>; });
   return handlers;
 }();
 

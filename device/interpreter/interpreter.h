@@ -41,7 +41,7 @@ template <bool watched> Stop interpret(Wave& wave) {
     if constexpr (watched) {
       wave.events->before(wave, step);
       if (step.kind == StepKind::marker) continue;
-      if (perturbation != nullptr && perturbation->is_open(step) &&
+      if (perturbation != nullptr && perturbation->is_open(wave, step) &&
           wave.events->run_perturbed(wave, step))
         continue;
     }

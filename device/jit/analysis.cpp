@@ -1,5 +1,7 @@
 #include "device/jit/analysis.h"
 
+#include "device/plan/nans.h"
+
 #include <algorithm>
 
 namespace taiga::device::jit {
@@ -40,7 +42,8 @@ bool step_back_over_bits(const Step& step, RowSet& live) {
   const bool copies = step.op == Op::MOV || step.op == Op::NEGATE || step.op == Op::ABSOLUTE;
   for (unsigned i = 0; i < shape.arity; ++i) {
     const bool is_copied = copies || (is_choice(step.op) && i != 0);
-    if (shape.parameters[i] == isa::AluType::f32 || (is_copied && !is_wanted)) continue;
+    const bool is_any_nan = shape.parameters[i] == isa::AluType::f32 && !has_own_nan(step.op);
+    if (is_any_nan || (is_copied && !is_wanted)) continue;
     for (const Row row : step.reads().subspan(shape.first_row(i), rows_of(shape.parameters[i])))
       live.insert(row);
   }
@@ -70,7 +73,8 @@ private:
 } // namespace
 
 bool is_interpreted(const Step& step) {
-  return (step.kind == StepKind::atomic && step.access.space != lds_space) ||
+  const bool reads_neighbours = step.access.space == private_space && step.access.coherent;
+  return (step.kind == StepKind::atomic && step.access.space != lds_space) || reads_neighbours ||
          step.rounding != Rounding::nearest;
 }
 

@@ -1,5 +1,7 @@
 #include "device/jit/form.h"
 
+#include "device/plan/nans.h"
+
 #include <algorithm>
 #include <bit>
 #include <functional>
@@ -141,7 +143,7 @@ Form form_of_result(Op op, std::span<const Operand> in, Slicing slicing) {
     kind = std::max(kind, operand.form.kind);
     scalar &= operand.form.is_scalar();
   }
-  if (signature(op).result == isa::AluType::f32)
+  if (signature(op).result == isa::AluType::f32 && !has_own_nan(op))
     return scalar ? Form{kind, Form::only_default} : Form{Form::varying, Form::pending};
   if (is_choice(op))
     return {scalar ? kind : Form::varying, std::max(in[1].form.nan, in[2].form.nan)};

@@ -1,6 +1,7 @@
 #include "device/jit/value.h"
 
 #include "device/jit/fences.h"
+#include "device/plan/nans.h"
 
 #include <bit>
 #include <cmath>
@@ -116,7 +117,31 @@ std::optional<Value<T>> scaled_by(std::string_view instruction, Value<T> x, Valu
   return Value<T>::of(ir.concatenate(std::move(parts)));
 }
 
-template <auto function> std::array<U, 2> call(std::span<const U> in) {
+/// As bits_of, with another NaN than the default one.
+U bits_with_nan(F a, F nan) {
+  return noted(select(is_nan(a), bit_as<std::uint32_t>(nan), bit_as<std::uint32_t>(a)), a);
+}
+
+std::array<U, 2> bits_with_nan(D a, D nan) {
+  // Not by select(), which would take the test into the order of the lanes and back.
+  Ir& ir = Ir::current();
+  match_lanes(a.ref, nan.ref);
+  Ref test = LLVMBuildFCmp(ir.builder, LLVMRealUNO, a.ref, a.ref, "");
+  const std::array halves = halves_of(D::of(LLVMBuildSelect(ir.builder, test, nan.ref, a.ref, "")));
+  ir.doubles[halves[0].ref].any_nan = a.ref;
+  return halves;
+}
+
+/// A double that has the halves' exact bits in the lanes where they are a NaN. For a result of
+/// arithmetic it is a constant, so that passing the NaN on costs nothing.
+D nan_of(U low, U high) {
+  const std::optional<Ir::Double> known = known_double(low.ref, high.ref);
+  const bool was_replaced = known && LLVMIsASelectInst(known->exact) != nullptr &&
+                            LLVMGetOperand(known->exact, 2) == known->any_nan;
+  return was_replaced ? D::of(LLVMGetOperand(known->exact, 1)) : with_halves(low, high);
+}
+
+template <auto function, auto own_nan = nullptr> std::array<U, 2> call(std::span<const U> in) {
   const bool all_constant = std::ranges::all_of(in, [](U a) { return LLVMIsConstant(a.ref) != 0; });
   const auto result = call_with_rows(function, [&]<class P>(unsigned row) {
     if constexpr (type_of<P> == isa::AluType::f64) {
@@ -129,7 +154,16 @@ template <auto function> std::array<U, 2> call(std::span<const U> in) {
     }
   });
   using R = typename decltype(result)::Element;
-  if constexpr (std::is_same_v<R, double>)
+  const bool has_lone_double = in.size() < 4;
+  const auto exact = [&]<class P>(unsigned row) {
+    if constexpr (type_of<P> == isa::AluType::f64)
+      return (has_lone_double ? nan_of : with_halves)(in[row], in[row + 1]);
+    else
+      return in[row];
+  };
+  if constexpr (!std::is_null_pointer_v<decltype(own_nan)>)
+    return {bits_with_nan(result, call_with_rows(own_nan, exact))};
+  else if constexpr (std::is_same_v<R, double>)
     return bits_of(result);
   else if constexpr (std::is_same_v<R, float>)
     return {bits_of(result)};
@@ -210,15 +244,7 @@ D with_halves(U low, U high) {
   return known ? D::of(known->exact) : join(low, high);
 }
 
-std::array<U, 2> bits_of(D a) {
-  // Not by select(), which would take the test into the order of the lanes and back.
-  Ir& ir = Ir::current();
-  Ref test = LLVMBuildFCmp(ir.builder, LLVMRealUNO, a.ref, a.ref, "");
-  Ref nan = ir.splat(bit_as<double>(Wide(default_nan_64)).ref, a.lanes());
-  const std::array halves = halves_of(D::of(LLVMBuildSelect(ir.builder, test, nan, a.ref, "")));
-  ir.doubles[halves[0].ref].any_nan = a.ref;
-  return halves;
-}
+std::array<U, 2> bits_of(D a) { return bits_with_nan(a, bit_as<double>(Wide(default_nan_64))); }
 
 D double_of(U low, U high) {
   const std::optional<Ir::Double> known = known_double(low.ref, high.ref);
@@ -231,6 +257,8 @@ std::array<U, 2> emit_op(Op op, std::span<const U> in) {
     std::array<Call, op_count> table{};
     for_each_meaning<Meaning<Value>>(
         [&]<auto function>(Op each) { table[unsigned(each)] = call<function>; });
+    for_each_own_nan<Value>(
+        [&]<auto function, auto nan>(Op each) { table[unsigned(each)] = call<function, nan>; });
     return table;
   }();
   const std::array<U, 2> result = calls[unsigned(op)](in);

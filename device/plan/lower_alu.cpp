@@ -50,10 +50,8 @@ private:
   }
 
   std::optional<Row> register_index(const AluInstruction& in, bool relative) {
-    if (!relative) return {};
-    if (in.index_mode == isa::IndexMode::ar) return rows_.ar;
-    b_.refuse("registers cannot be indexed by the loop counter, which no DX10 loop has");
-    return {};
+    if (relative && in.index_mode == isa::IndexMode::ar) return rows_.ar;
+    return b_.by_loop_index(relative);
   }
 
   Row read_register(const AluInstruction& in, unsigned gpr, unsigned channel, bool relative) {
@@ -65,8 +63,8 @@ private:
 
   Row kcache(isa::KcacheEntry entry, unsigned channel) {
     const isa::KcacheSet& set = cf_.kcache[entry.set];
-    if (set.mode == isa::KcacheMode::lock_loop_index || set.index_mode > rows_.cf_index.size())
-      b_.refuse("a kcache set cannot be indexed by the loop counter, which no DX10 loop has");
+    if (set.mode == isa::KcacheMode::lock_loop_index)
+      b_.refuse("a kcache set that follows the loop counter is not supported");
     const auto in_buffer = [&](unsigned buffer) {
       return b_.constant(
           {Constant::kcache, std::uint16_t(buffer), (set.line * 16U + entry.entry) * 4 + channel});
@@ -74,8 +72,8 @@ private:
     if (set.index_mode == 0 || b_.error) return in_buffer(set.buffer);
     Row value = zero_;
     for (unsigned buffer = set.buffer; buffer < b_.launch.constant_buffers.size(); ++buffer) {
-      const Row distance = compute(
-          Op::XOR_INT, {rows_.cf_index[set.index_mode - 1], b_.literal(buffer - set.buffer)});
+      const Row distance =
+          compute(Op::XOR_INT, {b_.index_of_mode(set.index_mode), b_.literal(buffer - set.buffer)});
       value = compute(Op::CNDE_INT, {distance, in_buffer(buffer), value});
     }
     return value;
@@ -102,6 +100,7 @@ private:
     case sel::hardware_group_id: return b_.wave_value(WaveValue::hardware_group);
     case sel::wave_in_group: return b_.wave_value(WaveValue::wave_in_group);
     case sel::waves_in_group: return b_.constant({Constant::waves_in_group});
+    case sel::loop_index: return b_.loop_index.value_or(zero_);
     case sel::double_one_high: return b_.literal(0x3FF00000);
     case sel::double_half_high: return b_.literal(0x3FE00000);
     case sel::float_one: return b_.float_literal(1);
@@ -261,6 +260,20 @@ private:
     std::fill_n(results_.begin(), 4, modified(first, total));
   }
 
+  /// Each pair of slots works out one channel, from j in the first and i in the second.
+  void lower_interpolation(const AluInstruction& first) {
+    const unsigned slots = info(first.op).slots;
+    const unsigned lowest = first.op == AluOp::INTERP_XY || first.op == AluOp::INTERP_X ? 0 : 2;
+    for (unsigned pair = first.unit; pair < first.unit + slots; pair += 2) {
+      const AluInstruction& in = *units_[pair];
+      const unsigned channel = pair == lowest || slots == 2 ? lowest : lowest + 1;
+      const Row value =
+          interpolate(b_, in.sources[1], channel, source(*units_[pair + 1], 0), source(in, 0));
+      for (unsigned unit = first.unit; unit < first.unit + slots; ++unit)
+        if (slots == 2 || unit % 2 == channel % 2) results_[unit] = modified(*units_[unit], value);
+    }
+  }
+
   void lower_group(const AluInstruction& first) {
     const isa::AluOpInfo& op = info(first.op);
     const unsigned start = first.unit / op.slots * op.slots;
@@ -270,11 +283,15 @@ private:
     if (first.unit != start) return;
     if (op.has(isa::AluOpInfo::needs_fp64))
       lower_double(first);
+    else if (op.has(isa::AluOpInfo::interpolates))
+      lower_interpolation(first);
     else
       lower_reduction(first);
   }
 
   void lower_lds_op(const AluInstruction& in) {
+    if (info(in.lds_op).has(isa::LdsOpInfo::gds_only))
+      return b_.refuse("only the GDS has this operation");
     std::array<Row, 3> sources{zero_, zero_, zero_};
     for (unsigned i = 0; i < in.source_count(); ++i)
       sources[i] = plain_source(in, i);
@@ -295,6 +312,9 @@ private:
   Row lower_single(const AluInstruction& in) {
     const isa::AluOpInfo& op = info(in.op);
     if (in.op == AluOp::PRED_SET_CLR) return b_.float_literal(std::numeric_limits<float>::max());
+    if (op.has(isa::AluOpInfo::interpolates))
+      return parameter_part(b_, in.sources[0], in.sources[0].channel,
+                            op.code - info(AluOp::INTERP_LOAD_P0).code);
     if (in.op == AluOp::ADD && in.sources[0].negate != in.sources[1].negate) {
       const unsigned negated = in.sources[0].negate ? 0 : 1;
       return compute(Op::SUBTRACT, {source(in, 1 - negated), source(in, negated, false)});
@@ -320,10 +340,12 @@ private:
     b_.at = in;
     if (op.has(isa::AluOpInfo::needs_fp64) && !b_.chip.has_fp64)
       return b_.refuse(b_.chip.name + " has neither doubles nor FMA");
+    if (op.has(isa::AluOpInfo::interpolates) && !b_.kernel.pixel_mode)
+      return b_.refuse("only a pixel kernel can interpolate");
     if (op.slots > 1 || op.source_type == AluType::f64) return lower_group(in);
     if (in.op == AluOp::LDS_IDX_OP) return lower_lds_op(in);
     if (in.op == AluOp::SET_CF_IDX0 || in.op == AluOp::SET_CF_IDX1)
-      return b_.assign(rows_.cf_index[in.op == AluOp::SET_CF_IDX0 ? 0 : 1],
+      return b_.assign(b_.cf_index[in.op == AluOp::SET_CF_IDX0 ? 0 : 1],
                        compute(Op::MAX_INT, {rows_.ar, zero_}));
     if (!has_result(op)) return;
     const Row value = lower_single(in);

@@ -8,12 +8,22 @@ namespace taiga::device {
 /// Keeps the rows of state that lasts for an ALU clause, so that every clause uses the same ones.
 struct ClauseRows {
   explicit ClauseRows(PlanBuilder& b)
-      : predicate(b.new_row(false)), condition(b.new_row(false)), ar(b.new_row(false)),
-        cf_index{b.new_row(true), b.new_row(true)} {}
+      : predicate(b.new_row(false)), condition(b.new_row(false)), ar(b.new_row(false)) {}
 
   Row predicate, condition, ar;
-  std::array<Row, 2> cf_index; ///< These two outlast their clause.
   std::vector<Row> queue;
+};
+
+/// Branches and loops within the lowering of one instruction. No temporary crosses their edges.
+class Flow {
+public:
+  /// For the lanes in which `test` gives something other than zero.
+  virtual void only_where(const std::function<Row()>& test, const std::function<void()>& body) = 0;
+  /// Until `body` gives zero. Other wavefronts have their turns meanwhile.
+  virtual void repeat_while(const std::function<Row()>& body) = 0;
+
+protected:
+  ~Flow() = default;
 };
 
 /// Gives the row that is zero in the lanes which the clause turns off, if it turns any off.
@@ -22,8 +32,27 @@ std::optional<Row> lower_alu_clause(PlanBuilder& b, ClauseRows& rows, const isa:
 /// Gives the values that enter queues A and B.
 std::array<Row, 2> lower_lds(PlanBuilder& b, const isa::AluInstruction& in,
                              const std::array<Row, 3>& sources, std::uint16_t space = lds_space);
-void lower_fetch(PlanBuilder& b, const isa::FetchInstruction& in);
-void lower_export(PlanBuilder& b, const isa::CfInstruction& cf);
+void lower_fetch(PlanBuilder& b, Flow& flow, const isa::CfInstruction& cf,
+                 const isa::FetchInstruction& in);
+void lower_export(PlanBuilder& b, Flow& flow, const isa::CfInstruction& cf);
+
+void lower_wave_sync(PlanBuilder& b, Flow& flow, const isa::WaveSync& sync);
+/// Has the first active lane alone get two values, and gives them to every active lane.
+std::array<Row, 2> broadcast(PlanBuilder& b, Flow& flow,
+                             const std::function<std::array<Row, 2>()>& get);
+/// For one lane: adds to the ordered count when earlier wavefronts have, and gives what it was.
+Row allocate_in_order(PlanBuilder& b, Flow& flow, const std::function<Row()>& count);
+/// At the end of a wavefront, so that later ones need not wait for one that allocates nothing.
+void give_up_turn(PlanBuilder& b, Flow& flow);
+
+/// Part 0 is P0, part 1 is P1 - P0, and part 2 is P2 - P0.
+Row parameter_part(PlanBuilder& b, const isa::AluSource& parameter, unsigned channel,
+                   unsigned part);
+Row interpolate(PlanBuilder& b, const isa::AluSource& parameter, unsigned channel, Row i, Row j);
+/// GET_GRADIENTS_H, GET_GRADIENTS_V and GET_COMP_TEX_LOD.
+Quad differentiate(PlanBuilder& b, std::uint16_t space, const isa::FetchInstruction& in);
+/// Finds the pixels that only complete a quad.
+void mark_helpers(PlanBuilder& b);
 
 /// Elements that the format lacks read as 0, 0, 0 and 1.
 Quad load_element(PlanBuilder& b, Access access, Row index, const isa::Format& format,
@@ -37,6 +66,9 @@ void store_element(PlanBuilder& b, Access access, Row index, const Quad& value, 
 Row selected(PlanBuilder& b, const Quad& value, isa::Select select, const isa::Format& format);
 Quad swizzled(PlanBuilder& b, const Quad& value, const isa::Swizzle& swizzle,
               const isa::Format& format);
+
+/// The coordinates that a surface takes, without the layer.
+unsigned filtered_axes_of(SurfaceKind kind);
 
 /// The address of a texel at integer coordinates, or one that is outside every space.
 Row texel_address(PlanBuilder& b, std::uint16_t space, const Quad& position);

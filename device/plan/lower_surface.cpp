@@ -79,15 +79,16 @@ public:
       const std::pair entry{in.sampler, sampler_};
       if (std::ranges::count(b.plan.samplers, entry) == 0) b.plan.samplers.push_back(entry);
     }
+    // A comparison takes integers by their values.
+    if (info(in.op).compares && !yields_floats(shape_.format))
+      shape_.format.number = NumberFormat::scaled;
     if (!yields_floats(shape_.format)) sampler_.filter = Filter::nearest;
     if (info(in.op).gathers) sampler_.filter = Filter::linear;
   }
 
   Quad run(const Quad& coordinates) {
-    const bool layered = shape_.kind == SurfaceKind::texture_1d_array ||
-                         shape_.kind == SurfaceKind::texture_2d_array;
     for (unsigned axis = 0; axis < axes_; ++axis) {
-      if (layered && axis + 1 == axes_)
+      if (axis == filtered_axes_of(shape_.kind))
         taps_[axis].first = clamped(axis, to_int(b_.compute(Op::RNDNE, {coordinates[axis]})));
       else
         taps_[axis] = locate(axis, coordinates[axis]);
@@ -96,6 +97,7 @@ public:
     position.fill(b_.literal(0));
     std::vector<Quad> texels;
     load_texels(axes_, position, texels);
+    if (info(in_.op).compares) compare(texels, coordinates);
     return info(in_.op).gathers ? gathered(texels) : filtered(texels);
   }
 
@@ -139,7 +141,8 @@ private:
       mode = AddressMode::clamp_to_edge;
     }
     const bool linear = sampler_.filter == Filter::linear;
-    const bool has_variable_offset = in_.op == isa::FetchOp::GATHER4_O;
+    const bool has_variable_offset =
+        in_.op == isa::FetchOp::GATHER4_O || in_.op == isa::FetchOp::GATHER4_C_O;
     if (has_variable_offset && axis < 2)
       u = b_.compute(Op::ADD, {u, b_.compute(Op::INT_TO_FLT, {b_.texel_offset[axis]})});
     int halves = has_variable_offset ? 0 : in_.half_texel_offset[axis];
@@ -165,6 +168,31 @@ private:
     load_texels(axes - 1, position, texels);
     position[axes - 1] = taps.second;
     if (taps.weight) load_texels(axes - 1, position, texels);
+  }
+
+  Row passes(Row reference, Row texel) {
+    using enum isa::Comparison;
+    const auto& all = b_.kernel.comparisons;
+    switch (in_.sampler < all.size() ? all[in_.sampler] : never) {
+    case less: return b_.compute(Op::SETGT, {texel, reference});
+    case equal: return b_.compute(Op::SETE, {reference, texel});
+    case less_equal: return b_.compute(Op::SETGE, {texel, reference});
+    case greater: return b_.compute(Op::SETGT, {reference, texel});
+    case not_equal: return b_.compute(Op::SETNE, {reference, texel});
+    case greater_equal: return b_.compute(Op::SETGE, {reference, texel});
+    case always: return b_.float_literal(1);
+    default: return b_.literal(0);
+    }
+  }
+
+  /// Makes each texel the outcome for its first element, as in a format that has no others.
+  void compare(std::vector<Quad>& texels, const Quad& coordinates) {
+    const bool has_level =
+        in_.op == isa::FetchOp::SAMPLE_C_L || in_.op == isa::FetchOp::SAMPLE_C_LB;
+    const Row stored = encoded(b_, coordinates[has_level ? 2 : 3], shape_, 0);
+    const Row reference = decoded(b_, stored, shape_.format, 0);
+    for (Quad& texel : texels)
+      texel = {passes(reference, texel[0]), b_.literal(0), b_.literal(0), b_.float_literal(1)};
   }
 
   Row blended(std::vector<Row> values) {
@@ -216,13 +244,19 @@ private:
   PlanBuilder& b_;
   const isa::FetchInstruction& in_;
   const std::uint16_t space_;
-  const SurfaceShape shape_;
+  SurfaceShape shape_;
   const unsigned axes_;
   Sampler sampler_;
   std::array<Taps, 3> taps_;
 };
 
 } // namespace
+
+unsigned filtered_axes_of(SurfaceKind kind) {
+  const bool layered =
+      kind == SurfaceKind::texture_1d_array || kind == SurfaceKind::texture_2d_array;
+  return axes_of(kind) - (layered ? 1 : 0);
+}
 
 Row selected(PlanBuilder& b, const Quad& value, Select select, const isa::Format& format) {
   if (select <= Select::w) return value[unsigned(select)];
@@ -338,7 +372,8 @@ Row texel_address(PlanBuilder& b, std::uint16_t space, const Quad& position) {
 Quad sample(PlanBuilder& b, std::uint16_t space, const isa::FetchInstruction& in,
             const Quad& coordinates) {
   const auto extent = [&](unsigned axis) { return b.constant({Constant::extent, space, axis}); };
-  if (in.op == isa::FetchOp::GET_TEXTURE_RESINFO)
+  // A surface has one level, and one sample for each texel.
+  if (in.op == isa::FetchOp::GET_TEXTURE_RESINFO || in.op == isa::FetchOp::GET_NUMBER_OF_SAMPLES)
     return {extent(0), extent(1), extent(2), b.literal(1)};
   if (in.op != isa::FetchOp::LD) return Sampling(b, space, in).run(coordinates);
   Quad position = coordinates;

@@ -9,8 +9,9 @@ namespace taiga::device {
 ///
 /// A function's signature tells the engines how to call it. U and I are a register's bits, and D
 /// is two registers, low half first. A B result is stored as all ones or zero. An F or D result
-/// has its NaN replaced by the default one, so no function may depend on the sign or payload of a
-/// NaN in an F or D. An opcode that has no function here is put together in lower_alu.cpp.
+/// has its NaN replaced by the default one or by that of nans.h, so no function may depend on the
+/// sign or payload of a NaN in an F or D. An opcode that has no function here is put together in
+/// lower_alu.cpp.
 template <template <class> class V> struct Meaning {
   using N = Numerics<V>;
   using B = V<bool>;

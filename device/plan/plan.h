@@ -131,6 +131,21 @@ struct Space {
   auto operator<=>(const Space&) const = default;
 };
 
+/// What wavefronts of different groups synchronise through. No address reaches it, and no event
+/// shows it.
+inline constexpr Space sync_space{Space::gds, 1};
+
+/// Its contents. A plan that uses it runs on one thread.
+struct SyncState {
+  struct Resource {
+    std::uint32_t value, arrivals, barriers_opened, unused;
+  };
+  std::uint32_t operations; ///< How many have begun, which tells waiting from being stuck.
+  std::uint32_t ordered_turn, ordered_count;
+  std::uint32_t broadcast[2];
+  Resource resources[isa::WaveSync::resource_count];
+};
+
 /// The descriptor that the launch has for a space; unbound for those that have none.
 const Surface& surface_of(const Launch& launch, Space space);
 
@@ -220,6 +235,9 @@ struct Plan {
   bool host_flushes = true;
   bool has_loops = false;
   bool uses_lds = false;
+  /// Whether pixels read their neighbours, which must then run even if they are outside the domain.
+  bool reads_quads = false;
+  bool waits_for_any_group = false; ///< Even a later one, so all groups must be running at once.
 
   // What a launch must have in common with the one that the plan was made for.
   GroupShape group;

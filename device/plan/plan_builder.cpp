@@ -54,6 +54,7 @@ PlanBuilder::PlanBuilder(const isa::Kernel& kernel, const isa::Code& code, const
   scan(code);
   reset_modes();
   std::ranges::generate(returned_value, [&] { return new_row(true); });
+  std::ranges::generate(cf_index, [&] { return new_row(true); });
   std::ranges::generate(texel_offset, [&] { return new_row(true); });
   if (kernel.pixel_mode) assign(killed.emplace(new_row(true)), literal(0));
   returned_slot = new_row(true);
@@ -77,14 +78,20 @@ void PlanBuilder::scan(const isa::Code& code) {
   bool keeps = kernel.keeps_f32_denormals;
   for (const isa::CfInstruction& cf : code) {
     if (cf.op == isa::CfOp::MEM_SCRATCH && cf.output.indexed) index_scratch(cf.output);
-    for (const isa::FetchInstruction& in : cf.fetches)
+    if (cf.output.relative) indexed_channels_ = 15;
+    has_kills |= cf.op == isa::CfOp::KILL;
+    for (const isa::FetchInstruction& in : cf.fetches) {
       if (in.op == isa::FetchOp::RD_SCRATCH && in.indexed) index_scratch(in);
+      if (in.relative || in.source_relative) indexed_channels_ = 15;
+      if (info(in.op).reads_quad) read_by_quads_.set(in.source_gpr % isa::register_count);
+    }
     for (const isa::Bundle& bundle : cf.bundles) {
       for (const isa::AluInstruction& in : bundle.instructions) {
         const isa::AluOpInfo& op = info(in.op);
         keeps |= in.op == isa::AluOp::SET_MODE || op.source_type == AluType::f64 ||
                  op.result_type == AluType::f64;
-        if (in.index_mode != isa::IndexMode::ar) continue;
+        has_kills |= op.has(isa::AluOpInfo::kills);
+        if (in.index_mode >= isa::IndexMode::shared) continue;
         if (in.relative) indexed_channels_ |= 1U << in.channel;
         for (const isa::AluSource& source : in.sources)
           if (source.relative) indexed_channels_ |= 1U << source.channel;
@@ -92,8 +99,13 @@ void PlanBuilder::scan(const isa::Code& code) {
     }
   }
   plan.host_flushes = !keeps;
-  const unsigned register_rows = indexed_channels_ != 0 ? 4 * registers_ : 0;
+  plan.reads_quads = read_by_quads_.any();
+  const unsigned register_rows = indexed_channels_ != 0 || plan.reads_quads ? 4 * registers_ : 0;
   plan.private_bytes = (register_rows + 4 * indexed_scratch_.size()) * row_bytes;
+}
+
+bool PlanBuilder::is_in_memory(unsigned gpr, unsigned channel) const {
+  return gpr < registers_ && ((indexed_channels_ >> channel & 1) != 0 || read_by_quads_[gpr]);
 }
 
 void PlanBuilder::refuse(std::string_view why) {
@@ -137,8 +149,8 @@ void PlanBuilder::list_homes() {
     plan.homes[number * 4 + channel] = {true, address.access.offset / row_bytes};
   };
   for (unsigned channel = 0; channel < 4; ++channel) {
-    for (unsigned gpr = 0; gpr < registers_ && (indexed_channels_ >> channel & 1) != 0; ++gpr)
-      add_private(gpr, channel, register_address(gpr, channel, {}));
+    for (unsigned gpr = 0; gpr < registers_; ++gpr)
+      if (is_in_memory(gpr, channel)) add_private(gpr, channel, register_address(gpr, channel, {}));
     for (unsigned element = 0; element < indexed_scratch_.size(); ++element)
       if (indexed_scratch_[element])
         add_private(isa::register_count + element, channel, scratch_address(element, channel, {}));
@@ -305,7 +317,7 @@ Row PlanBuilder::read_register(unsigned gpr, unsigned channel, std::optional<Row
     return gpr >= isa::first_clause_temporary && gpr < isa::register_count
                ? named_row(gpr * 4 + channel, false)
                : literal(0);
-  if ((indexed_channels_ >> channel & 1) == 0) return named_row(gpr * 4 + channel, true);
+  if (!is_in_memory(gpr, channel)) return named_row(gpr * 4 + channel, true);
   const PrivateAddress address = register_address(gpr, channel, {});
   return load(address.access, address.index)[0];
 }
@@ -318,12 +330,30 @@ void PlanBuilder::write_register(unsigned gpr, unsigned channel, Row value,
     const PrivateAddress address = register_address(0, channel, number);
     const Row nowhere = literal(plan.private_bytes);
     store_on_commit(address.access, compute(Op::CNDE_INT, {inside, nowhere, address.index}), value);
-  } else if (gpr < registers_ && (indexed_channels_ >> channel & 1) != 0) {
+  } else if (is_in_memory(gpr, channel)) {
     const PrivateAddress address = register_address(gpr, channel, {});
     store_on_commit(address.access, address.index, value);
   } else if (const Row row = read_register(gpr, channel); !is_constant(row)) {
     assign(row, value);
   }
+}
+
+Row PlanBuilder::read_neighbour(unsigned gpr, unsigned channel, unsigned keep, unsigned set) {
+  if (!is_in_memory(gpr, channel)) return literal(0);
+  Access access = register_address(gpr, channel, {}).access;
+  access.coherent = true;
+  const Row kept = compute(Op::AND_INT, {lane_bytes_, literal(4 * keep)});
+  return load(access, compute(Op::OR_INT, {kept, literal(4 * set)}))[0];
+}
+
+std::optional<Row> PlanBuilder::by_loop_index(bool relative) {
+  if (relative && !loop_index) refuse("only a LOOP_START gives the loop counter a value");
+  return relative ? loop_index : std::nullopt;
+}
+
+Row PlanBuilder::index_of_mode(unsigned mode) {
+  if (mode - 1 >= cf_index.size()) refuse("the manual gives this index mode no meaning");
+  return cf_index[(mode - 1) % cf_index.size()];
 }
 
 Row PlanBuilder::read_scratch(unsigned element, unsigned channel, std::optional<Row> index) {

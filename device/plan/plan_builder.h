@@ -3,6 +3,7 @@
 #include "device/plan/plan.h"
 #include "isa/chip.h"
 
+#include <bitset>
 #include <map>
 
 namespace taiga::device {
@@ -67,6 +68,13 @@ public:
   /// With an `index`, the register that many further on.
   Row read_register(unsigned gpr, unsigned channel, std::optional<Row> index = {});
   void write_register(unsigned gpr, unsigned channel, Row value, std::optional<Row> index = {});
+  /// The register of the lane with the number `(own & keep) | set`, even if that one is idle. Only
+  /// for the source of a fetch that reads quads.
+  Row read_neighbour(unsigned gpr, unsigned channel, unsigned keep, unsigned set);
+  /// The index of an operand that is relative to the loop counter.
+  std::optional<Row> by_loop_index(bool relative);
+  /// The control-flow index that an index mode other than 0 names.
+  Row index_of_mode(unsigned mode);
   Row read_scratch(unsigned element, unsigned channel, std::optional<Row> index);
   void write_scratch(unsigned element, unsigned channel, Row value, std::optional<Row> index);
   void assign(Row to, Row value);
@@ -79,7 +87,11 @@ public:
   Quad returned_value{};
   Row returned_slot = 0;
   std::array<Row, 2> texel_offset{}; ///< From SET_TEXTURE_OFFSETS.
-  std::optional<Row> killed; ///< In pixel mode: not zero where a KILL has dropped the pixel.
+  std::optional<Row> killed;    ///< In pixel mode: not zero where a KILL has dropped the pixel.
+  std::optional<Row> is_helper; ///< Not zero in a pixel that only completes a quad.
+  bool has_kills = false;
+  std::array<Row, 2> cf_index{};
+  std::optional<Row> loop_index; ///< AL, inside a LOOP_START.
 
 private:
   struct Assignment {
@@ -96,6 +108,7 @@ private:
   };
 
   void scan(const isa::Code& code);
+  bool is_in_memory(unsigned gpr, unsigned channel) const;
   void append_marker(const Instruction& instruction);
   Step& append(StepKind kind, std::span<const Row> in, unsigned outputs);
   Step& append_access(StepKind kind, Access access, Row index, std::span<const Row> values,
@@ -122,6 +135,7 @@ private:
   std::uint32_t current_cf_ = 0; ///< Index into Plan::instructions.
   unsigned registers_ = 0;
   unsigned indexed_channels_ = 0;
+  std::bitset<isa::register_count> read_by_quads_;
   std::vector<bool> indexed_scratch_;
   Row lane_, lane_bytes_;
 };

@@ -20,7 +20,7 @@ bool is_double(AluOp op) { return info(op).has(AluOpInfo::needs_fp64) && op != F
 
 RandomProgram::RandomProgram(unsigned seed, Mix mix)
     : random_(seed), next_alu_(seed / 3 * 11 + seed % 3 * 60), next_lds_(seed), next_rat_(seed),
-      control_only_(mix == Mix::control_flow), race_free_(mix == Mix::race_free),
+      next_fetch_(seed), control_only_(mix == Mix::control_flow), race_free_(mix == Mix::race_free),
       has_doubles_(seed % 3 == 0), has_indexing_(seed % 8 == 7) {
   set_up();
   // These come at least once, which is what makes a run of seeds cover their opcodes.
@@ -30,6 +30,7 @@ RandomProgram::RandomProgram(unsigned seed, Mix mix)
     statements(2, 0, 0);
     if (!control_only_) (this->*part)();
   }
+  if (!control_only_) load(true);
   for (std::uint8_t gpr = first_data; gpr < first_data + data_registers; ++gpr) {
     // Leaving some out lets values die early.
     if (one_in(4)) continue;
@@ -41,7 +42,8 @@ RandomProgram::RandomProgram(unsigned seed, Mix mix)
                             .registers = 11,
                             .scratch_elements = scratch_elements,
                             .keeps_f32_denormals = seed % 16 == 1,
-                            .keeps_f64_denormals = seed % 12 != 0});
+                            .keeps_f64_denormals = seed % 12 != 0,
+                            .comparisons = {Comparison(seed % 8)}});
 }
 
 std::uint32_t RandomProgram::word() {
@@ -110,6 +112,7 @@ void RandomProgram::arithmetic() {
   bool predicated = false;
   for (unsigned count = 1 + below(7); bundles.size() < count;) {
     const auto op = AluOp(next_alu_++ % std::size(alu_ops));
+    if (info(op).has(AluOpInfo::interpolates)) continue;
     if (op == LDS_IDX_OP || ((is_double(op) || op == SET_MODE) && !has_doubles_)) continue;
     for (bool fits = false; !fits;) {
       std::vector<AluInstruction> all = instructions(op, bundles, predicated);
@@ -184,7 +187,7 @@ void RandomProgram::set_up() {
   regular_arithmetic();
 }
 
-void RandomProgram::load() {
+void RandomProgram::load(bool from_texture) {
   FetchInstruction in =
       fetch(FetchOp::VFETCH, data_register(), address_gpr, abi::cached_uav_resource + input_uav);
   do
@@ -196,15 +199,16 @@ void RandomProgram::load() {
   in.offset = 4 * below(8);
   address(UINT32_MAX);
   std::vector<FetchInstruction> clause;
-  if (one_in(2)) {
+  if (from_texture) {
     for (const FetchOpInfo& row : fetch_ops) {
       if (!row.sets_state) continue;
       clause.push_back(fetch(FetchOp(&row - fetch_ops), 0, data_register(), texture));
       clause.back().swizzle.fill(Select::none);
     }
     do
-      in.op = FetchOp(below(std::size(fetch_ops)));
-    while (info(in.op).kind != FetchClass::texture || info(in.op).sets_state);
+      in.op = FetchOp(next_fetch_++ % std::size(fetch_ops));
+    while (info(in.op).kind != FetchClass::texture || info(in.op).sets_state ||
+           info(in.op).reads_quad);
     in.gathered_channel = below(4);
     in.resource = texture;
     in.source_gpr = data_register();
@@ -237,6 +241,7 @@ void RandomProgram::local_memory() {
   address(one_in(2) ? UINT32_MAX : 0x1FC);
   std::vector<Bundle> bundles;
   for (unsigned count = 1 + below(3); count != 0; --count) {
+    if (lds_ops[next_lds_ % std::size(lds_ops)].has(LdsOpInfo::gds_only)) ++next_lds_;
     const LdsOp op = count > 1 ? (one_in(2) ? LdsOp::WRITE : LdsOp::READ_RET)
                                : LdsOp(next_lds_++ % std::size(lds_ops));
     AluInstruction in = lds(op, {pointer, data(), data()});
@@ -356,13 +361,15 @@ void RandomProgram::statements(unsigned count, unsigned depth, unsigned loops) {
                           : below(depth < 3 ? 16 : 13)) {
     case 0:
     case 1: regular_arithmetic(); break;
-    case 2: load(); break;
+    case 2: load(one_in(2)); break;
     case 3: store(data_register()); break;
     case 4: one_in(4) ? global_share() : local_memory(); break;
     case 5: atomic(); break;
     case 6: scratch(); break;
     case 7: indexed_registers(); break;
-    case 8: loops != 0 ? leave_loop() : control_only_ ? regular_arithmetic() : load(); break;
+    case 8:
+      loops != 0 ? leave_loop() : control_only_ ? regular_arithmetic() : load(one_in(2));
+      break;
     case 13:
     case 14: branch(depth, loops); break;
     case 15: loop(depth, loops); break;

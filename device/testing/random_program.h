@@ -43,7 +43,7 @@ private:
   void set_up();
   void arithmetic();
   void regular_arithmetic();
-  void load();
+  void load(bool from_texture);
   void store(std::uint8_t gpr);
   void local_memory();
   void global_share();
@@ -56,7 +56,7 @@ private:
   void statements(unsigned count, unsigned depth, unsigned loops);
 
   std::mt19937 random_;
-  unsigned next_alu_, next_lds_, next_rat_;
+  unsigned next_alu_, next_lds_, next_rat_, next_fetch_;
   const bool control_only_, race_free_, has_doubles_, has_indexing_;
   unsigned regions_ = 0;
   isa::Code code_;

@@ -106,6 +106,9 @@ TEST(Assembler, NamesThePlaceAndTheRule) {
       {"MEM_EXPORT_WRITE: VEC_PTR[0].yx__, R0", "has a mask"},
       {".lds_bytes 40000\nNOP", "2:1: error: the LDS size is 40000"},
       {".register 4", "unknown directive '.register'; did you mean '.registers'?"},
+      {"EMIT_VERTEX", "EMIT_VERTEX is for the vertex, geometry and tessellation stages"},
+      {".loop_constant 0, 4096, 0, 1", "the count of trips must be from 0 to 4095"},
+      {".compare s1, below", "the comparisons are never, less,"},
       {"NOP\n.data 1, 5", "word 1 holds code"},
       {"NOP\n.data 2000000000, 5", "gaps of 2048 words"},
       {".metadata \"open", "never closed"},
@@ -165,6 +168,10 @@ TEST(Listing, KeepsAllThatALaunchNeeds) {
             true,
             false,
             ";ARGSTART:\\x3a\n\n;ARGEND\n"};
+  kernel.loop_constants = {0xFF00A003, 0, 7, 0};
+  kernel.boolean_constants = 0x80000001;
+  kernel.comparisons = {Comparison::never, Comparison::greater_equal};
+  EXPECT_PRED_FORMAT2(IsSubstring, ".loop_constant 0, 3, 10, -1", *print_assembly(program));
   auto again = assembled(*print_assembly(program));
   ASSERT_TRUE(again) << again.error().message;
   EXPECT_EQ(again->il, program.il);

@@ -7,6 +7,8 @@ namespace taiga::isa::assembler {
 
 inline constexpr unsigned format_version = 1;
 inline constexpr std::string_view abi_names[] = {"taiga", "amd_opencl", "llvm_r600"};
+inline constexpr std::string_view comparison_names[] = {
+    "never", "less", "equal", "less_equal", "greater", "not_equal", "greater_equal", "always"};
 
 struct NumberDirective {
   std::string_view name;
@@ -22,6 +24,7 @@ inline constexpr NumberDirective number_directives[] = {
     {"stack_size", &Kernel::stack_size, 255, "SQ_PGM_RESOURCES:STACK_SIZE"},
     {"lds_bytes", &Kernel::lds_bytes, 65536, "SQ_LDS_ALLOC:SIZE", 4},
     {"scratch_elements", &Kernel::scratch_elements, 16384, "MaxScratchRegsNeeded"},
+    {"boolean_constants", &Kernel::boolean_constants, UINT32_MAX},
 };
 
 struct FlagDirective {

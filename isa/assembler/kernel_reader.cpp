@@ -7,6 +7,7 @@
 #include "support/text.h"
 
 #include <algorithm>
+#include <bit>
 #include <fmt/format.h>
 #include <set>
 
@@ -41,6 +42,42 @@ unsigned count_registers(const Code& code) {
   return count;
 }
 
+template <class T> T& grown_to(std::vector<T>& list, std::size_t index) {
+  list.resize(std::max(list.size(), index + 1));
+  return list[index];
+}
+
+std::int64_t next_integer(Line& line, std::string_view what, std::int64_t least,
+                          std::int64_t most) {
+  line.expect(",");
+  return line.integer(what, least, most);
+}
+
+std::uint32_t read_loop_constant(Line& line) {
+  LoopConstant loop{};
+  loop.trips = next_integer(line, "the count of trips", 0, 4095);
+  loop.first_index = next_integer(line, "the first index", 0, 4095);
+  loop.step = static_cast<std::int32_t>(next_integer(line, "the step", -128, 127));
+  return std::bit_cast<std::uint32_t>(loop);
+}
+
+std::uint32_t read_jump_table(Line& line) {
+  std::uint32_t entries = 0;
+  for (unsigned byte = 0; byte < 4; ++byte)
+    entries |= next_integer(line, "an entry of the table", 0, 255) << 8 * byte;
+  return entries;
+}
+
+void read_comparison(Line& line, Kernel& kernel) {
+  line.expect("s");
+  const auto sampler = line.integer("a sampler", 0, Kernel::max_samplers - 1);
+  line.expect(",");
+  const auto* name = std::ranges::find(comparison_names, to_lower(line.word()));
+  if (name == std::end(comparison_names))
+    line.fail(fmt::format("the comparisons are {}", fmt::join(comparison_names, ", ")));
+  grown_to(kernel.comparisons, sampler) = static_cast<Comparison>(name - comparison_names);
+}
+
 } // namespace
 
 KernelReader::KernelReader(Kernel start, std::uint32_t line) : kernel_(std::move(start)) {
@@ -53,7 +90,8 @@ void KernelReader::fail(std::uint32_t origin, std::string message) const {
 }
 
 std::vector<std::string_view> KernelReader::directives() {
-  std::vector<std::string_view> names{"abi", "metadata", "data"};
+  std::vector<std::string_view> names{"abi",           "metadata",   "data",
+                                      "loop_constant", "jump_table", "compare"};
   for (const NumberDirective& directive : number_directives)
     names.push_back(directive.name);
   for (const FlagDirective& directive : flag_directives)
@@ -73,6 +111,12 @@ void KernelReader::read_directive(Line& line, std::string_view name) {
     if (abi == std::end(abi_names))
       line.fail(fmt::format("the ABIs are {}", fmt::join(abi_names, ", ")));
     kernel_.abi = static_cast<Abi>(abi - abi_names);
+  } else if (name == "loop_constant" || name == "jump_table") {
+    const auto number = line.integer("CF_CONST", 0, Kernel::max_loop_constants - 1);
+    grown_to(kernel_.loop_constants, number) =
+        name == "jump_table" ? read_jump_table(line) : read_loop_constant(line);
+  } else if (name == "compare") {
+    read_comparison(line, kernel_);
   } else if (name == "metadata") {
     kernel_.metadata += line.quoted() + "\n";
   } else {

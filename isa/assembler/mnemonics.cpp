@@ -63,6 +63,9 @@ const Mnemonics<CfInstruction>& control_flow_mnemonics() {
               {.op = op,
                .output = {
                    .indexed = (type & 1) != 0, .acknowledge = (type & 2) != 0, .rat_op = rat_op}});
+    for (const auto operation : all_of<WaveSync::Operation>(spelling::wave_syncs))
+      add(*all, {.op = CfOp::GLOBAL_WAVE_SYNC, .sync = {operation}});
+    all->emplace(info(CfOp::GLOBAL_WAVE_SYNC).name, CfInstruction{.op = CfOp::GLOBAL_WAVE_SYNC});
     return all;
   }();
   return table;
@@ -71,6 +74,9 @@ const Mnemonics<CfInstruction>& control_flow_mnemonics() {
 std::string explain_unknown(const std::string& word, bool after_unit) {
   if (!after_unit && alu_mnemonics().contains(word))
     return fmt::format("an ALU instruction starts with its unit, as in 'x: {}'", word);
+  for (const spelling::OtherStage& other : spelling::other_stages)
+    if (word.starts_with(other.start_of_name))
+      return fmt::format("{} {}", word.substr(0, 64), spelling::is_for_other_stages);
   std::vector<std::string_view> names;
   if (after_unit) {
     add_names(names, alu_mnemonics());

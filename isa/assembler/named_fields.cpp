@@ -44,7 +44,8 @@ NamedFields named_fields(CfInstruction& instruction) {
   const CfOpInfo& op = info(instruction.op);
   if (op.kind == CfClass::alu) fields::alu_extension(collect, instruction);
   fields::control_flow(collect, instruction);
-  if (op.kind == CfClass::flow) collect("ADDR", instruction.target, 0, 0, fields::cf_address.width);
+  if (op.kind == CfClass::flow && fields::has_address(instruction))
+    collect("ADDR", instruction.target, 0, 0, fields::cf_address.width);
   return std::move(collect.all);
 }
 

@@ -5,9 +5,12 @@
 #include "isa/assembly.h"
 #include "isa/disassemble.h"
 #include "isa/encoding.h"
+#include "isa/rules.h"
 #include "isa/spelling.h"
 #include "support/text.h"
 
+#include <algorithm>
+#include <bit>
 #include <fmt/format.h>
 #include <utility>
 
@@ -47,6 +50,9 @@ std::vector<std::string> bundle_lines(Bundle& bundle) {
   for (std::size_t i = 0; i < lines.size(); ++i)
     lines[i] += differences(named_fields(bundle.instructions[i], bundle),
                             named_fields(reader.bundle().instructions[i], reader.bundle()));
+  // Swizzles that do not fit would be replaced, if none were named.
+  const bool are_unnamed = std::ranges::none_of(bundle.instructions, &AluInstruction::bank_swizzle);
+  if (are_unnamed && !bank_swizzles_fit(bundle.instructions)) lines[0] += " BANK_SWIZZLE(0)";
   return lines;
 }
 
@@ -123,8 +129,29 @@ std::string quoted_lines(std::string_view directive, std::string_view text) {
   return lines;
 }
 
+std::string constants_text(const Kernel& kernel, const Code& code) {
+  std::string text;
+  for (unsigned number = 0; number < kernel.loop_constants.size(); ++number) {
+    const std::uint32_t bits = kernel.loop_constants[number];
+    if (bits == 0 && number + 1 != kernel.loop_constants.size()) continue;
+    const auto loop = std::bit_cast<LoopConstant>(bits);
+    const bool is_table = std::ranges::any_of(code, [&](const CfInstruction& cf) {
+      return cf.op == CfOp::JUMPTABLE && cf.constant == number;
+    });
+    text += is_table
+                ? fmt::format(".jump_table {}, {}\n", number,
+                              fmt::join(std::bit_cast<std::array<std::uint8_t, 4>>(bits), ", "))
+                : fmt::format(".loop_constant {}, {}, {}, {}\n", number, +loop.trips,
+                              +loop.first_index, +loop.step);
+  }
+  for (unsigned sampler = 0; sampler < kernel.comparisons.size(); ++sampler)
+    text += fmt::format(".compare s{}, {}\n", sampler,
+                        comparison_names[unsigned(kernel.comparisons[sampler]) % 8]);
+  return text;
+}
+
 /// Leaves out what the assembler would assume, so that an edit can take more registers.
-std::string heading_text(const Kernel& kernel, std::uint32_t registers_in_code) {
+std::string heading_text(const Kernel& kernel, const Code& code, std::uint32_t registers_in_code) {
   const Kernel usual{.registers = registers_in_code};
   std::string text = fmt::format("\n.kernel {}\n", quote(kernel.name));
   if (kernel.abi != usual.abi) text += fmt::format(".abi {}\n", abi_names[unsigned(kernel.abi)]);
@@ -133,7 +160,7 @@ std::string heading_text(const Kernel& kernel, std::uint32_t registers_in_code) 
       text += fmt::format(".{} {}\n", number.name, kernel.*number.member);
   for (const auto& [name, member] : flag_directives)
     if (kernel.*member != usual.*member) text += fmt::format(".{} {:d}\n", name, kernel.*member);
-  return text + quoted_lines("metadata", kernel.metadata) + "\n";
+  return text + constants_text(kernel, code) + quoted_lines("metadata", kernel.metadata) + "\n";
 }
 
 Result<std::string> kernel_text(const Kernel& kernel) {
@@ -149,7 +176,7 @@ Result<std::string> kernel_text(const Kernel& kernel) {
     if (!data) return data.error();
     // Reading the data back refuses any that lies in an instruction, such as a reserved bit.
     if (!data->empty()) read_back(text + *data);
-    return heading_text(kernel, plain.registers) + text + *data;
+    return heading_text(kernel, *code, plain.registers) + text + *data;
   } catch (const SyntaxError& error) {
     return Error{error.message};
   }

@@ -137,6 +137,10 @@ AluSource BundleReader::read_plain_source(Line& line, AluInstruction& in) {
     line.expect("]");
     return {std::uint16_t(sel::kcache[set] + entry), read_channel(line)};
   }
+  if (line.accept_prefix("Param")) {
+    const auto number = line.integer("a parameter", 0, sel::parameter_count - 1);
+    return {std::uint16_t(sel::first_parameter + number), read_channel(line)};
+  }
   if (line.accept("PV")) {
     skip_bundle_number(line);
     return {sel::previous_vector, read_channel(line)};

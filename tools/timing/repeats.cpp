@@ -36,6 +36,9 @@ std::uint64_t hash_of(const isa::Kernel& kernel, const device::Launch& launch) {
   };
   add(kernel.registers, kernel.lds_bytes, kernel.scratch_elements, kernel.keeps_f32_denormals,
       kernel.keeps_f64_denormals);
+  add(kernel.boolean_constants);
+  add_all(kernel.loop_constants);
+  add_all(kernel.comparisons);
   add_all(launch.group_size);
   add_all(launch.group_count);
   add(launch.lds_bytes);
