@@ -86,6 +86,27 @@ TEST_F(CalPixels, AnInputCanBeEvaluatedBesideTheCentre) {
   expect_pixels([](float x, float y) { return Pixel{2 * x - .5F, 2 * y + .875F, 2 * x, 2 * y}; });
 }
 
+TEST_F(CalPixels, DerivativesAreDifferencesWithinAQuad) {
+  load_kernel(R"(mul r0, vWinCoord0.x, vWinCoord0.x
+    mul r0, r0, vWinCoord0.y
+    dsx o0.x, r0
+    dsx_fine o0.y, r0_neg(xyzw)
+    dsy_fine o0.z, r0
+    fwidth o0.w, r0_neg(xyzw))");
+  ASSERT_CAL(run());
+  expect_pixels([](float x, float y) {
+    const auto f = [](float u, float v) { return u * u * v; };
+    const float left = x - float((unsigned(x) - domain.x) % 2);
+    const float top = y - float((unsigned(y) - domain.y) % 2);
+    const float across = f(left + 1, top) - f(left, top), down = f(left, top + 1) - f(left, top);
+    return Pixel{across, f(left, y) - f(left + 1, y), f(x, top + 1) - f(x, top), across + down};
+  });
+
+  load_kernel("dsy o0, vWinCoord0.y1x0");
+  ASSERT_CAL(run());
+  expect_pixels([](float, float) { return Pixel{1, 0, 0, 0}; });
+}
+
 TEST_F(CalPixels, ThePositionCanBeCentredAndInverted) {
   load_kernel("dclpi_x(*)_y(*)_z(-)_w(-)_center_invert_centered vWinCoord0\nmov oC0, vWinCoord0");
   ASSERT_CAL(run());
