@@ -1,9 +1,20 @@
 cmake_minimum_required(VERSION 3.25)
 
+# In order of preference. scripts/setup reads the same variable.
+set(llvm_versions 19 22)
+if(DEFINED ENV{LLVM_VERSION})
+  if(NOT "$ENV{LLVM_VERSION}" IN_LIST llvm_versions)
+    message(FATAL_ERROR "LLVM_VERSION is '$ENV{LLVM_VERSION}', and must be 19 or 22")
+  endif()
+  set(llvm_versions $ENV{LLVM_VERSION})
+endif()
+
 # The code needs Clang, which is not the default compiler on most systems.
 if(NOT DEFINED ENV{CXX})
-  find_program(CMAKE_C_COMPILER NAMES clang-19 clang cc)
-  find_program(CMAKE_CXX_COMPILER NAMES clang++-19 clang++ c++)
+  list(TRANSFORM llvm_versions PREPEND clang- OUTPUT_VARIABLE c_compilers)
+  list(TRANSFORM llvm_versions PREPEND clang++- OUTPUT_VARIABLE cxx_compilers)
+  find_program(CMAKE_C_COMPILER NAMES ${c_compilers} clang cc)
+  find_program(CMAKE_CXX_COMPILER NAMES ${cxx_compilers} clang++ c++)
 endif()
 project(Taiga VERSION 0.1.0 LANGUAGES C CXX DESCRIPTION "A Radeon HD 5870 in software")
 

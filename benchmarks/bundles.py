@@ -7,10 +7,9 @@ from launching import counters, launch
 from peers import HERE
 from workloads import Workload
 
-LLVM = (
-    "clang-19 -target r600-- -mcpu=cypress -O2 -c -w -cl-std=CL1.1 -Xclang -mlink-builtin-bitcode"
-    " -Xclang /usr/lib/clc/cypress-r600--.bc"
-).split()
+LLVM = HERE.parent / "build/llvm"
+OPTIONS = "-target r600-- -mcpu=cypress -O2 -c -w -cl-std=CL1.1 -Xclang -mlink-builtin-bitcode"
+CLANG = [str(LLVM / "clang"), *OPTIONS.split(), "-Xclang", str(LLVM / "cypress.bc")]
 
 
 def executed_bundles(taiga: Path, program: Path, workload: Workload, folder: Path) -> float | None:
@@ -23,7 +22,7 @@ def executed_bundles(taiga: Path, program: Path, workload: Workload, folder: Pat
 
 def compare(taiga: Path, kernel: str, workload: Workload, folder: Path) -> dict[str, float]:
     source, compiled = HERE / "kernels" / f"{kernel}.cl", folder / f"{kernel}.o"
-    subprocess.run([*LLVM, source, "-o", compiled], cwd=folder, capture_output=True)
+    subprocess.run([*CLANG, source, "-o", compiled], cwd=folder, capture_output=True)
     counts = {
         name: executed_bundles(taiga, program, workload, folder)
         for name, program in (("taiga", source), ("llvm", compiled))

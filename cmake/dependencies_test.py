@@ -19,7 +19,7 @@ class Dependencies(unittest.TestCase):
         process = subprocess.run(["cmake", "-S", ROOT, "-B", self.folder, "-G", "Ninja", *hidden],
                                  capture_output=True, text=True)
         self.assertNotEqual(process.returncode, 0)
-        for name in "fmt", "CLI11", "LLVM 19, with":
+        for name in "fmt", "CLI11", r"LLVM \d\d, with":
             self.assertRegex(process.stderr, rf"\n +{name}")
         self.assertNotIn("nlohmann", process.stderr)
 

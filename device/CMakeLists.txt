@@ -27,4 +27,6 @@ taiga_tests(device_tests USES taiga_assembler taiga_device SOURCES
   listings_test.cpp testing/random_program.cpp)
 if(BUILD_TESTING)
   add_dependencies(device_tests taiga-jit)
+  set_source_files_properties(llvm_kernels_test.cpp PROPERTIES
+    COMPILE_DEFINITIONS TAIGA_LLVM_DIR="${PROJECT_BINARY_DIR}/llvm")
 endif()

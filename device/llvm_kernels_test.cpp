@@ -93,8 +93,8 @@ std::string compile_with_llvm() {
                     "{{ uint i = get_global_id(0), l = get_local_id(0); {} }}\n",
                     each.name, each.body);
   const std::string command =
-      "clang-19 -target r600-- -mcpu=cypress -cl-std=CL1.1 -O2 -Xclang -mlink-builtin-bitcode "
-      "-Xclang /usr/lib/clc/cypress-r600--.bc -x cl -c -o - - <<'END'\n" +
+      "cd '" TAIGA_LLVM_DIR "' && ./clang -target r600-- -mcpu=cypress -cl-std=CL1.1 -O2 "
+      "-Xclang -mlink-builtin-bitcode -Xclang cypress.bc -x cl -c -o - - <<'END'\n" +
       source + "END";
   FILE* pipe = popen(command.c_str(), "r");
   std::string object;

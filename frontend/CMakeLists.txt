@@ -6,10 +6,8 @@ execute_process(
     windowsdriver
   OUTPUT_VARIABLE llvm_archives OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
 separate_arguments(llvm_archives)
-set(clang_archives
-  CodeGen Frontend Driver Parse Serialization Sema APINotes Analysis ASTMatchers Edit AST Lex Basic
-  Support)
-list(TRANSFORM clang_archives REPLACE ".+" "${CLANG_ARCHIVES}/libclang\\0.a")
+list(TRANSFORM clang_libraries REPLACE ".+" "${CLANG_ARCHIVES}/libclang\\0.a"
+  OUTPUT_VARIABLE clang_archives)
 
 add_library(taiga_static_llvm INTERFACE)
 target_link_libraries(taiga_static_llvm INTERFACE ${clang_archives} ${llvm_archives} ZLIB::ZLIB ${ZSTD})
@@ -35,7 +33,7 @@ taiga_library(taiga_frontend
     optimize.cpp pin_lock_loops.cpp plan_memory.cpp probe_accesses.cpp probe_floats.cpp
     promote_in_long_functions.cpp shield_builtins.cpp split_components.cpp structurize.cpp
     parser/adjust_functions.cpp parser/builtin_names.cpp parser/command_line.cpp
-    parser/dependencies.cpp parser/parse.cpp parser/scalar_casts.cpp
+    parser/dependencies.cpp parser/parse.cpp parser/scalar_casts.cpp parser/unwrap_kernels.cpp
   USES taiga_define_behavior taiga_il taiga_support taiga_static_llvm)
 uses_llvm(taiga_frontend)
 
@@ -53,7 +51,7 @@ if(BUILD_TESTING)
   set_source_files_properties(testing/run_pass.cpp PROPERTIES
     COMPILE_OPTIONS "-isystem;${LLVM_INCLUDE_DIR}" COMPILE_DEFINITIONS NDEBUG)
 
-  taiga_tests(frontend_results_test SOURCES language_test.cpp results_test.cpp
+  taiga_tests(frontend_results_test SOURCES fma_test.cpp language_test.cpp results_test.cpp
     USES OpenCL::OpenCL fmt::fmt)
   target_compile_definitions(frontend_results_test PRIVATE
     CL_TARGET_OPENCL_VERSION=110 TAIGA_LIBRARY="$<TARGET_FILE:taiga_icd>")

@@ -1,6 +1,7 @@
 #include "frontend/debug_types.h"
 #include "frontend/il_calls.h"
 #include "frontend/passes.h"
+#include "support/llvm_versions.h"
 
 #include <llvm/IR/DebugInfo.h>
 #include <llvm/IR/InstIterator.h>
@@ -275,7 +276,7 @@ private:
 
 Result<> describe_source(Unit& unit) {
   if (unit.options.debug == Debug::no) return {};
-  unit.module.setIsNewDbgInfoFormat(true);
+  llvm_versions::use_debug_records(unit.module);
   unit.debug_info = serialise(Describer(unit).run());
   stripNonLineTableDebugInfo(unit.module);
   return {};

@@ -1,4 +1,5 @@
 #include "frontend/emitter.h"
+#include "support/llvm_versions.h"
 
 #include <bit>
 
@@ -85,7 +86,7 @@ Word Emitter::scaled_sum(const AddressParts& parts, std::uint32_t unit) {
 /// The constant comes last, where the back end finds it for an instruction's offset field.
 Word Emitter::address(const llvm::Value* pointer) {
   const auto& step = *llvm::cast<llvm::GEPOperator>(pointer);
-  llvm::MapVector<llvm::Value*, llvm::APInt> terms;
+  llvm_versions::OffsetTerms terms;
   llvm::APInt constant(32, 0);
   step.collectOffset(layout_, 32, terms, constant);
   AddressParts parts{

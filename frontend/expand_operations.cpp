@@ -1,4 +1,5 @@
 #include "frontend/passes.h"
+#include "support/llvm_versions.h"
 
 #include <llvm/IR/IRBuilder.h>
 #include <llvm/IR/InstIterator.h>
@@ -276,6 +277,14 @@ private:
     return ir_.CreateSelect(overflowed, limit, result);
   }
 
+  Value* reduce(Instruction::BinaryOps operation) {
+    const unsigned lanes = cast<FixedVectorType>(operand(0)->getType())->getNumElements();
+    Value* result = ir_.CreateExtractElement(operand(0), std::uint64_t{0});
+    for (unsigned i = 1; i < lanes; ++i)
+      result = ir_.CreateBinOp(operation, result, ir_.CreateExtractElement(operand(0), i));
+    return result;
+  }
+
   Value* integer_intrinsic(const IntrinsicInst& call) {
     if (const auto* saturating = dyn_cast<SaturatingInst>(&call)) return saturate(*saturating);
     if (const auto* overflowing = dyn_cast<WithOverflowInst>(&call)) {
@@ -290,6 +299,8 @@ private:
       return ir_.CreateSub(is(order->getGTPredicate()), is(order->getLTPredicate()));
     }
     const Intrinsic::ID id = call.getIntrinsicID();
+    if (id == Intrinsic::vector_reduce_and) return reduce(Instruction::And);
+    if (id == Intrinsic::vector_reduce_or) return reduce(Instruction::Or);
     if (id != Intrinsic::fshl && id != Intrinsic::fshr) return nullptr;
     return width(&call) == 32 ? nullptr : funnel_shift(id == Intrinsic::fshl);
   }
@@ -324,7 +335,8 @@ void transfer(MemIntrinsic& call, Type* unit, Value* start, Value* count, Align 
     return;
   }
   Instruction* guarded = SplitBlockAndInsertIfThen(ir.CreateIsNotNull(count), &call, false);
-  const auto [body, index] = SplitBlockAndInsertSimpleForLoop(count, guarded);
+  const auto [body, index] =
+      SplitBlockAndInsertSimpleForLoop(count, llvm_versions::split_point(*guarded));
   ir.SetInsertPoint(body->getParent(), body->getIterator());
   move_one(index);
 }

@@ -84,7 +84,7 @@ Result<> mark_variables(Unit& unit) {
       if (call == nullptr || call->getCalledFunction() == nullptr) continue;
       probe_group_function(*call, last_event);
       if (call->getIntrinsicID() != Intrinsic::lifetime_start || !call->getDebugLoc()) continue;
-      if (auto* variable = dyn_cast<AllocaInst>(call->getArgOperand(1))) {
+      if (auto* variable = dyn_cast<AllocaInst>(call->getArgOperand(call->arg_size() - 1))) {
         variable->setMetadata(declared_metadata, line_node(context, call->getDebugLoc().getLine()));
         fill_with_undefined(*variable, *call);
       }

@@ -2,6 +2,7 @@
 // headers are the slowest in the project to compile.
 #include "frontend/define_behavior.h"
 #include "frontend/passes.h"
+#include "support/llvm_versions.h"
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
@@ -113,10 +114,10 @@ struct EvergreenCosts : TargetTransformInfoImplCRTPBase<EvergreenCosts> {
   static bool is_narrow_and_shared(const Instruction& access, unsigned space) {
     return space != private_space && access.getAccessType()->getScalarSizeInBits() < 32;
   }
-  bool isLegalToVectorizeLoad(const LoadInst* load) const {
+  bool isLegalToVectorizeLoad(LoadInst* load) const {
     return is_narrow_and_shared(*load, load->getPointerAddressSpace());
   }
-  bool isLegalToVectorizeStore(const StoreInst* store) const {
+  bool isLegalToVectorizeStore(StoreInst* store) const {
     return is_narrow_and_shared(*store, store->getPointerAddressSpace());
   }
   unsigned getLoadStoreVecRegBitWidth(unsigned /*space*/) const { return 32; }
@@ -135,8 +136,9 @@ Result<> run(FunctionPassManager passes, Module& module) {
     return aliasing;
   });
   functions.registerPass([] {
-    return TargetIRAnalysis(
-        [](const Function& f) { return TargetTransformInfo(EvergreenCosts(f.getDataLayout())); });
+    return TargetIRAnalysis([](const Function& f) {
+      return TargetTransformInfo(llvm_versions::owned_costs(EvergreenCosts(f.getDataLayout())));
+    });
   });
   PassBuilder builder;
   builder.registerModuleAnalyses(modules);

@@ -1,6 +1,7 @@
 #include "frontend/plan_memory.h"
 
 #include "support/debug_info.h"
+#include "support/llvm_versions.h"
 
 #include <cstring>
 #include <fmt/core.h>
@@ -191,7 +192,7 @@ private:
       group[access] = first.value_or(0);
     }
     for (const AllocaInst* variable : variables_)
-      if (has_unknown_pointer && PointerMayBeCaptured(variable, true, true, ~0U))
+      if (has_unknown_pointer && llvm_versions::may_be_captured(variable))
         classes.join(0, group[variable]);
     classes.compress();
     for (auto& entry : group)
@@ -326,7 +327,7 @@ bool AddressParts::steps_by(std::uint32_t bytes) const {
 }
 
 AddressParts split_address(const Value* pointer, const Function& function) {
-  MapVector<Value*, APInt> terms;
+  llvm_versions::OffsetTerms terms;
   APInt constant(32, 0);
   while (const auto* step = dyn_cast<GEPOperator>(pointer)) {
     step->collectOffset(function.getDataLayout(), 32, terms, constant);

@@ -39,14 +39,15 @@ std::optional<Operation> as_builtin(CallInst& call) {
   for (const StringRef prefix : {"native_", "half_", "fast_"})
     name.consume_front(prefix);
   const auto arithmetic = StringSwitch<Arithmetic>(name)
-                              .Cases("mad", "fma", Arithmetic::multiply_add)
+                              .Case("mad", Arithmetic::multiply_add)
+                              .Case("fma", Arithmetic::multiply_add)
                               .Case("divide", Arithmetic::divide)
                               .Case("recip", Arithmetic::reciprocal)
                               .StartsWith("convert_float", Arithmetic::narrow)
                               .Case("exp", Arithmetic::exp)
                               .Case("exp2", Arithmetic::exp2)
                               .Case("exp10", Arithmetic::exp10)
-                              .Cases("pow", "powr", "pown", Arithmetic::pow)
+                              .StartsWith("pow", Arithmetic::pow)
                               .Case("ldexp", Arithmetic::ldexp)
                               .Default(Arithmetic::other);
   return {{&call, arithmetic, components_of(&call) == 1 || name == "cross" || name == "normalize"}};

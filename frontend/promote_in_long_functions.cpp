@@ -100,8 +100,9 @@ private:
     for (const auto& [variable, phi] : phis_[&block])
       assign(variable, phi);
     for (Instruction& access : make_early_inc_range(block)) {
-      Value* variable = isa<LifetimeIntrinsic>(access) ? access.getOperand(1)
-                                                       : getLoadStorePointerOperand(&access);
+      const auto* marker = dyn_cast<LifetimeIntrinsic>(&access);
+      Value* variable = marker != nullptr ? marker->getArgOperand(marker->arg_size() - 1)
+                                          : getLoadStorePointerOperand(&access);
       if (!values_.contains(variable)) continue;
       if (isa<LoadInst>(access)) access.replaceAllUsesWith(values_[variable]);
       if (isa<StoreInst>(access)) assign(variable, access.getOperand(0));

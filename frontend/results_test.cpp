@@ -380,6 +380,11 @@ TEST_F(Results, LdexpKeepsNan) {
     EXPECT_TRUE(std::isnan(result));
 }
 
+TEST_F(Results, NanOfAnyCodeIsNan) {
+  for (const double result : run<double>("double", "r = nan((ulong2)y).y", {0, 0}, {0, 7}))
+    EXPECT_TRUE(std::isnan(result));
+}
+
 TEST_F(Results, RestrictDoesNotHideOtherWorkItemsAcrossABarrier) {
   cl_kernel kernel = build(R"(__attribute__((reqd_work_group_size(2, 1, 1)))
       kernel void k(global int* restrict x) {

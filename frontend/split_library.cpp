@@ -3,6 +3,7 @@
 // the whole library, even lazily, would take longer than the rest of a small build.
 #include "frontend/conventions.h"
 #include "frontend/define_behavior.h"
+#include "support/llvm_versions.h"
 
 #include <fmt/core.h>
 #include <llvm/Analysis/ValueTracking.h>
@@ -25,6 +26,18 @@ using namespace llvm;
 
 /// Our functions reach the libclc function that they replace by this prefix to its name.
 constexpr StringRef original_prefix = "libclc_";
+
+/// libclc may be for a target with a wider size_t, so Taiga defines all that takes or gives one.
+void remove_users_of_size_t(Module& libclc) {
+  static const Regex users("^(get_|vload|vstore|async_work_group_|prefetch)");
+  std::vector<Function*> removed;
+  for (Function& function : libclc)
+    if (users.match(source_name(function.getName()))) removed.push_back(&function);
+  for (Function* function : removed)
+    function->deleteBody();
+  for (Function* function : removed)
+    if (function->use_empty()) function->eraseFromParent();
+}
 
 void keep_originals(Module& library, const Module& own) {
   for (const Function& wanted : own) {
@@ -84,6 +97,22 @@ void drop_overflow_promises(Function& function) {
     if (!isa<GetElementPtrInst>(instruction)) instruction.dropPoisonGeneratingAnnotations();
 }
 
+/// The newer forms of these differ only for signalling NaNs, which the card does not tell apart.
+void use_classic_min_and_max(Module& library) {
+  const std::pair<StringRef, Intrinsic::ID> forms[] = {{"llvm.minimumnum.", Intrinsic::minnum},
+                                                       {"llvm.maximumnum.", Intrinsic::maxnum}};
+  for (Function& newer : library)
+    for (const auto& [prefix, classic] : forms) {
+      if (!newer.getName().starts_with(prefix)) continue;
+      for (User* user : make_early_inc_range(newer.users())) {
+        auto* call = cast<CallInst>(user);
+        call->replaceAllUsesWith(IRBuilder<>(call).CreateBinaryIntrinsic(
+            classic, call->getArgOperand(0), call->getArgOperand(1)));
+        call->eraseFromParent();
+      }
+    }
+}
+
 void adapt(Function& function) {
   function.addFnAttr(library_attribute);
   drop_overflow_promises(function);
@@ -111,7 +140,7 @@ void adapt(Function& function) {
 class LibraryFile : ValueMaterializer {
 public:
   explicit LibraryFile(LLVMContext& context) : module_("builtins", context) {
-    module_.setTargetTriple(triple);
+    llvm_versions::set_triple(module_, triple);
     module_.setDataLayout(data_layout);
   }
   virtual ~LibraryFile() = default;
@@ -191,9 +220,12 @@ int split(const std::string& directory, ArrayRef<char*> inputs) {
     SMDiagnostic problem;
     std::unique_ptr<Module> module = parseIRFile(path, problem, context);
     if (!module) return fail(fmt::format("{}: {}", path, problem.getMessage().str()));
-    module->setTargetTriple(triple);
+    llvm_versions::set_triple(*module, triple);
+    module->setDataLayout(data_layout);
     if (!library) {
       library = std::move(module);
+      remove_users_of_size_t(*library);
+      use_classic_min_and_max(*library);
       continue;
     }
     keep_originals(*library, *module);

@@ -50,7 +50,8 @@ def make_seeds(taiga: Path, folder: Path) -> dict[str, list[bytes]]:
     binaries = compiled("binary", *kernels)
     parts = [first_kernel(binary) for binary in binaries]
     debugged = (folder / "debugged.bin").read_bytes()
-    llvm = "clang-19 -target r600-- -mcpu=cypress -O2 -x cl -c -o - -".split()
+    clang = str(taiga.parents[1] / "llvm/clang")
+    llvm = [clang, *"-target r600-- -mcpu=cypress -O2 -x cl -c -o - -".split()]
     npy = io.BytesIO()
     np.save(npy, np.ones((2, 3), np.float32))
     seeds = {

@@ -14,6 +14,7 @@ from pathlib import Path
 
 from testing import IL, OPENCL_C, R600_C
 from testing.amd_binary import as_amd_binary
+from testing.command import CLANG
 
 TAIGA = Path(os.environ["TAIGA_BUILD_DIR"]) / "bin/taiga"
 HOSTS = Path(__file__).resolve().parent / "testing/hosts.py"
@@ -27,7 +28,7 @@ NOT_OPENCL_C = WAYS - {"opencl", "source"}
 def build_machine_code(folder):
     for command in (
         [TAIGA, *"compile k.cl --no-cache --emit binary -o k.bin".split()],
-        "clang-19 -target r600 -mcpu=cypress -O1 -nogpulib -c r600.cl -o k.o".split(),
+        [CLANG, *"-target r600 -mcpu=cypress -O1 -nogpulib -c r600.cl -o k.o".split()],
     ):
         subprocess.run(command, cwd=folder, check=True)
     (folder / "k.amd").write_bytes(as_amd_binary((folder / "k.bin").read_bytes(), "k"))
@@ -265,7 +266,7 @@ def captures(way, options=""):
 
 def plugin(way):
     example = Path(__file__).resolve().parents[1]
-    subprocess.run(["clang-19", "-shared", "-fPIC", "-I", example / "tools/plugins/include", "-o",
+    subprocess.run([CLANG, "-shared", "-fPIC", "-I", example / "tools/plugins/include", "-o",
                     way.folder / "cache.so", example / "examples/plugins/cache.c"], check=True)
     return " misses" in way.run("--plugin cache.so")
 

@@ -10,6 +10,7 @@ import unittest
 from pathlib import Path
 
 import numpy as np
+from testing.command import CLANG
 
 TAIGA = Path(os.environ["TAIGA_BUILD_DIR"]) / "bin/taiga"
 EXAMPLES = Path(__file__).resolve().parents[2] / "examples/il"
@@ -112,7 +113,7 @@ class Exec(unittest.TestCase):
           out[i] = ((volatile local int*)t)[i] + (int)(n >> 32);
         }""")
         subprocess.run(
-            "clang-19 -target r600-- -mcpu=cypress -O2 -c k.cl".split(), cwd=self.folder, check=True
+            [CLANG, *"-target r600-- -mcpu=cypress -O2 -c k.cl".split()], cwd=self.folder, check=True
         )
         line = "exec k.o --local 4 c=char:-2 out=int[4] n=long:0x500000000 t=local:int[4]"
         self.assertEqual(self.taiga(line), "out[0] = 5 3 1 -1\n")

@@ -1,12 +1,14 @@
 """The small mistakes that can be made in a kernel, found in Clang's syntax tree."""
 
 import json
+import os
 import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Iterator
 
-CLANG = ["clang-19", "-x", "cl", "-cl-std=CL1.2", "-target", "spir", "-w"]
+BUILD = Path(os.environ.get("TAIGA_BUILD_DIR", Path(__file__).resolve().parents[2] / "build"))
+CLANG = [str(BUILD / "llvm/clang"), "-x", "cl", "-cl-std=CL1.2", "-target", "spir", "-w"]
 KINDS = ("barrier", "index", "initialiser")
 CONVERSIONS = {"ImplicitCastExpr", "CStyleCastExpr", "ParenExpr", "UnaryOperator"}
 

@@ -18,7 +18,7 @@ from pathlib import Path
 import mutants
 
 HERE = Path(__file__).resolve().parent
-TAIGA = Path(os.environ.get("TAIGA_BUILD_DIR", HERE.parents[1] / "build")) / "bin/taiga"
+TAIGA = mutants.BUILD / "bin/taiga"
 SEEDS = (1, 2, 3)
 # A mistake can make a loop endless.
 BUDGET = "--instruction-budget=5000000"

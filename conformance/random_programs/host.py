@@ -1,13 +1,16 @@
 """The reference: a generated kernel, compiled by Clang for the host and run by host.c."""
 
 import ctypes
+import shutil
 import subprocess
 from pathlib import Path
 from typing import Any
 
 import numpy.typing as npt
 
-COMPILE = ["clang-19", "-O0", "-w", "-fPIC", "-c"]
+# Any version serves, and an installed Taiga comes with none.
+CLANG = shutil.which("clang-19") or shutil.which("clang-22") or "clang"
+COMPILE = [CLANG, "-O0", "-w", "-fPIC", "-c"]
 
 
 class Host:

@@ -1,4 +1,5 @@
 #include "device/jit/access.h"
+#include "support/llvm_versions.h"
 
 namespace taiga::device::jit {
 namespace {
@@ -86,9 +87,10 @@ private:
   U native_gather(Ref start, U offsets, B wanted) const {
     LLVMTypeRef type = ir_.type<std::uint32_t>(a_.lanes);
     Ref pointers = ir_.at(start, offsets.ref);
-    const U dwords = U::of(
-        ir_.intrinsic("llvm.masked.gather", {type, LLVMTypeOf(pointers)},
-                      {pointers, U(1).ref, ir_.splat(wanted.ref, a_.lanes), LLVMConstNull(type)}));
+    const U dwords = U::of(ir_.intrinsic(
+        "llvm.masked.gather", {type, LLVMTypeOf(pointers)},
+        llvm_versions::masked_operands({pointers}, U(1).ref,
+                                       {ir_.splat(wanted.ref, a_.lanes), LLVMConstNull(type)})));
     const unsigned bits = 8 * a_.access.element_bytes;
     return bits == 32 ? dwords : dwords & ((1U << bits) - 1);
   }

@@ -1,4 +1,5 @@
 #include "device/jit/access.h"
+#include "support/llvm_versions.h"
 
 namespace taiga::device::jit {
 namespace {
@@ -70,7 +71,7 @@ private:
 
   void store_where(B wanted, Ref values, Ref start) const {
     ir_.intrinsic("llvm.masked.store", {LLVMTypeOf(values), LLVMTypeOf(start)},
-                  {values, start, U(1).ref, wanted.ref});
+                  llvm_versions::masked_operands({values, start}, U(1).ref, {wanted.ref}));
   }
 
   void store_regular() const {
@@ -146,8 +147,9 @@ private:
     if (has_instruction && ir_.target.native_gathers) {
       Ref pointers = ir_.at(a_.pointer(0), all.ref);
       const B wanted = a_.slice.active_lanes() & a_.inside();
-      ir_.intrinsic("llvm.masked.scatter", {LLVMTypeOf(all.ref), LLVMTypeOf(pointers)},
-                    {vector(0).ref, pointers, U(1).ref, wanted.ref});
+      ir_.intrinsic(
+          "llvm.masked.scatter", {LLVMTypeOf(all.ref), LLVMTypeOf(pointers)},
+          llvm_versions::masked_operands({vector(0).ref, pointers}, U(1).ref, {wanted.ref}));
       return;
     }
     const LaneSlot addresses(0, all);

@@ -2,9 +2,6 @@
 // operation itself.
 #include "il.h"
 
-BUILTIN float __clc_sw_fma(float, float, float);
-float __taiga_fma_f32(float a, float b, float c) { return __clc_sw_fma(a, b, c); }
-
 // The reciprocal of a huge divisor would be flushed to zero.
 float __taiga_divide_f32(float a, float b) {
   const float scale = __builtin_fabsf(b) > 0x1p96f ? 0x1p-32f : 1.0f;

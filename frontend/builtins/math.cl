@@ -123,6 +123,9 @@ BUILTIN float fmod(float x, float y) {
 // libclc turns NaN into infinity or zero.
 BUILTIN double ldexp(double x, int n) { return __il_dldexp(x, clamp(n, -4096, 4096)); }
 
+// libclc's is infinity for a code of 0.
+BUILTIN double nan(ulong code) { return as_double(code | 0x7ff8000000000000); }
+
 BUILTIN float erfc(float x) {
   // A least-squares fit of (1 + 2x) exp(x^2) erfc(x) in q, at Chebyshev points of 0 <= x <= 10.1.
   const float fit[] = {1.27697839f,     -0.0927639037f,  -0.166031322f,  0.164053321f,

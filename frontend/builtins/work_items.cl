@@ -1,4 +1,4 @@
-// Work-item functions, synchronisation, and the async copies that libclc lacks.
+// Work-item functions and synchronisation.
 #include "il.h"
 
 // Elements of cb0, as in il/metadata.h.
@@ -27,23 +27,3 @@ BUILTIN void barrier(cl_mem_fence_flags flags) { __il_barrier(flags); }
 BUILTIN void mem_fence(cl_mem_fence_flags flags) { __il_fence(flags); }
 BUILTIN void read_mem_fence(cl_mem_fence_flags flags) { __il_fence(flags); }
 BUILTIN void write_mem_fence(cl_mem_fence_flags flags) { __il_fence(flags); }
-
-// The specification has three elements copied as if they were four.
-#define COPY3(T, TO, FROM)                                                                         \
-  BUILTIN event_t async_work_group_strided_copy(TO T##3 *to, const FROM T##3 *from, size_t count,  \
-                                                size_t stride, event_t event) {                    \
-    return async_work_group_strided_copy((TO T##4 *)to, (const FROM T##4 *)from, count, stride,    \
-                                         event);                                                   \
-  }                                                                                                \
-  BUILTIN event_t async_work_group_copy(TO T##3 *to, const FROM T##3 *from, size_t count,          \
-                                        event_t event) {                                           \
-    return async_work_group_copy((TO T##4 *)to, (const FROM T##4 *)from, count, event);            \
-  }
-#define THREE_VECTORS(X, T)                                                                        \
-  X(T, local, global)                                                                              \
-  X(T, global, local)                                                                              \
-  BUILTIN void prefetch(const global T##3 *address, size_t count) {}
-
-INTEGER_TYPES(THREE_VECTORS, COPY3)
-THREE_VECTORS(COPY3, float)
-THREE_VECTORS(COPY3, double)

@@ -1,4 +1,5 @@
 #include "frontend/parser/adjust_functions.h"
+#include "support/llvm_versions.h"
 
 #include <clang/AST/ASTConsumer.h>
 #include <clang/AST/ASTContext.h>
@@ -84,7 +85,7 @@ class FunctionAdjuster : public ASTConsumer {
     function.dropAttr<NoDebugAttr>();
     // An inline function gets no code unless it is called, but the host calls kernels. As a weak
     // one it may still stand in a header that several objects include.
-    if (function.hasAttr<OpenCLKernelAttr>() && function.isInlined()) {
+    if (function.hasAttr<llvm_versions::KernelAttr>() && function.isInlined()) {
       function.setInlineSpecified(false);
       function.addAttr(WeakAttr::CreateImplicit(ast));
     }

@@ -31,7 +31,7 @@ Words language(const Options& options) {
 
 Words code_generation(const Options& options) {
   // At -O0 Clang would drop the bodies of plain inline functions. No optimiser runs in it.
-  Words words = {"-O2", "-cl-kernel-arg-info", "-fpreserve-vec3-type", "-fno-builtin"};
+  Words words = {"-O2", "-cl-kernel-arg-info", "-fno-builtin"};
   // Kernels reinterpret memory freely, and the vendors' compilers let them.
   words.emplace_back("-relaxed-aliasing");
   words.emplace_back("-fdenormal-fp-math-f32=preserve-sign,preserve-sign");

@@ -7,6 +7,8 @@
 #include "frontend/parser/dependencies.h"
 #include "frontend/parser/float_literals.h"
 #include "frontend/parser/scalar_casts.h"
+#include "frontend/parser/unwrap_kernels.h"
+#include "support/llvm_versions.h"
 
 #include <clang/Basic/TargetInfo.h>
 #include <clang/CodeGen/ModuleBuilder.h>
@@ -43,13 +45,14 @@ public:
 private:
   std::unique_ptr<clang::ASTConsumer> CreateASTConsumer(clang::CompilerInstance& clang,
                                                         llvm::StringRef name) override {
-    generator_ = clang::CreateLLVMCodeGen(
+    std::unique_ptr<clang::CodeGenerator> generator(clang::CreateLLVMCodeGen(
         clang.getDiagnostics(), name, &clang.getVirtualFileSystem(), clang.getHeaderSearchOpts(),
-        clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_);
+        clang.getPreprocessorOpts(), clang.getCodeGenOpts(), context_));
+    generator_ = generator.get();
     std::vector<std::unique_ptr<clang::ASTConsumer>> consumers;
     consumers.push_back(make_optional_names(options_.language_version, accommodations_.clashes));
     consumers.push_back(make_function_adjuster());
-    consumers.emplace_back(generator_);
+    consumers.push_back(std::move(generator));
     return std::make_unique<clang::MultiplexConsumer>(std::move(consumers));
   }
 
@@ -66,7 +69,7 @@ private:
     accommodations_.casts.end_parse(clang.getDiagnostics());
     if (accommodations_.builtins == Builtins::on_demand)
       accommodations_.clashes = find_name_clashes(clang.getASTContext());
-    module_.reset(generator_->ReleaseModule());
+    module_ = std::unique_ptr<llvm::Module>(generator_->ReleaseModule());
   }
 
   void declare_extensions(clang::OpenCLOptions& language) const {
@@ -117,15 +120,16 @@ std::unique_ptr<llvm::Module> run_clang(const Source& source, const Options& opt
   llvm::raw_string_ostream log(report.log);
   clang::CompilerInstance clang;
   CastingPrinter printer(log, clang.getDiagnosticOpts(), accommodations.casts);
-  clang::DiagnosticsEngine of_arguments(new clang::DiagnosticIDs, new clang::DiagnosticOptions,
-                                        &printer, false);
+  clang::DiagnosticsEngine of_arguments(
+      new clang::DiagnosticIDs, llvm_versions::diagnostic_options(clang.getDiagnosticOpts()),
+      &printer, false);
   if (!clang::CompilerInvocation::CreateFromArgs(clang.getInvocation(), arguments, of_arguments))
     return nullptr;
   clang.getFrontendOpts().Inputs = {{source.main.name, clang::Language::OpenCL}};
-  clang.createDiagnostics(&printer, false);
+  llvm_versions::preserve_3_vectors(clang);
+  llvm_versions::create_files_and_diagnostics(clang, make_file_system(source, report), printer);
   printer.watch(clang.getDiagnostics());
   clang.setVerboseOutputStream(log);
-  clang.createFileManager(make_file_system(source, report));
 
   EmitModuleAction action(source, options, accommodations, context, report);
   if (!clang.ExecuteAction(action)) return nullptr;
@@ -162,6 +166,7 @@ std::unique_ptr<llvm::Module> parse(const Source& source, const Options& options
   if (!module) return nullptr;
 
   module->setDataLayout(data_layout);
+  unwrap_kernels(*module);
   // C99 says that a plain inline function is defined elsewhere. Kernels do not mean that.
   for (llvm::Function& function : *module)
     if (function.hasAvailableExternallyLinkage())

@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/llvm_versions.h"
+
 #include <clang/Frontend/TextDiagnosticPrinter.h>
 #include <map>
 #include <vector>
@@ -44,7 +46,8 @@ private:
 class CastingPrinter : public clang::TextDiagnosticPrinter {
 public:
   CastingPrinter(llvm::raw_ostream& log, clang::DiagnosticOptions& options, ScalarCasts& casts)
-      : TextDiagnosticPrinter(log, &options), log_(log), options_(options), casts_(casts) {}
+      : TextDiagnosticPrinter(log, llvm_versions::diagnostic_options(options)), log_(log),
+        options_(options), casts_(casts) {}
 
   void HandleDiagnostic(clang::DiagnosticsEngine::Level level,
                         const clang::Diagnostic& diagnostic) override;

@@ -10,6 +10,7 @@ from typing import Any
 
 BUILD = Path(os.environ["TAIGA_BUILD_DIR"])
 TAIGA = BUILD / "bin/taiga"
+CLANG = BUILD / "llvm/clang"
 SOURCE = Path(__file__).resolve().parents[2]
 HOSTS = SOURCE / "runtime/testing/hosts.py"
 

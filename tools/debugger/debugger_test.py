@@ -5,7 +5,7 @@ import sys
 import unittest
 
 from testing import IL, R600_C
-from testing.command import HOSTS, CommandTest
+from testing.command import CLANG, HOSTS, CommandTest
 
 CALLS = """int twice(int v) {
   int doubled = v + v;
@@ -332,7 +332,7 @@ class OtherCode(DebuggerTest):
 
     def test_machine_code_has_addresses_and_registers(self):
         self.write("r600.cl", R600_C)
-        self.run_in_folder("clang-19 -target r600 -mcpu=cypress -O1 -nogpulib -c r600.cl -o k.o")
+        self.run_in_folder(f"{CLANG} -target r600 -mcpu=cypress -O1 -nogpulib -c r600.cl -o k.o")
         self.write("commands", "lane 5\np $r0.x\ndisassemble\nstepi\nb *1\nc\np $pc\nrsi\ni r r0\n")
         output = self.taiga(
             "exec k.o --debug-commands commands --global 64 o=uint[64] trips=uint:1"

@@ -5,7 +5,7 @@ import shutil
 import subprocess
 import unittest
 
-from testing.command import BUILD, CommandTest
+from testing.command import BUILD, CLANG, CommandTest
 
 KERNEL = """kernel void k(global float* out, global const float* in) {
   out[get_global_id(0)] = native_sqrt(in[get_global_id(0)]);
@@ -36,12 +36,12 @@ class Plugins(CommandTest):
         flags = subprocess.check_output(
             ["pkgconf", "--cflags", "taiga"], env=self.environment, text=True
         )
-        self.run_in_folder(f"clang-19 -shared -fPIC -DVERSION={version} {flags} own.c -o own.so")
+        self.run_in_folder(f"{CLANG} -shared -fPIC -DVERSION={version} {flags} own.c -o own.so")
 
     def test_the_examples_run_together_and_beside_the_checker(self):
         shutil.copytree(self.folder / "prefix/share/taiga/examples/plugins", self.folder / "mine")
         self.run_in_folder(
-            "cmake -S mine -B built -G Ninja -D CMAKE_C_COMPILER=clang-19 "
+            f"cmake -S mine -B built -G Ninja -D CMAKE_C_COMPILER={CLANG} "
             f"-D CMAKE_PREFIX_PATH={self.folder}/prefix"
         )
         self.run_in_folder("cmake --build built")
