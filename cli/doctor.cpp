@@ -89,6 +89,9 @@ Finding check_registration() {
 Finding check_loader() {
   setenv("TAIGA_VENDOR", "taiga", 1); // Under AMD's names it could not be told from AMD's driver.
   void* loader = dlopen("libOpenCL.so.1", RTLD_NOW | RTLD_LOCAL);
+  if (loader == nullptr && fs::exists(carried_loader_folder()))
+    return problem(dlerror(), "Start applications with `taiga run`, which brings a loader, or "
+                              "install the package ocl-icd-libopencl1.");
   if (loader == nullptr) return problem(dlerror(), "Install the package ocl-icd-libopencl1.");
   const auto list =
       reinterpret_cast<decltype(&clGetPlatformIDs)>(dlsym(loader, "clGetPlatformIDs"));

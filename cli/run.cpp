@@ -6,11 +6,21 @@
 
 #include <cerrno>
 #include <cstdlib>
+#include <dlfcn.h>
 #include <fmt/format.h>
 #include <system_error>
 #include <unistd.h>
 
 namespace taiga::cli {
+namespace {
+
+/// Only the archive has one, for systems with no OpenCL at all.
+bool needs_carried_loader() {
+  return access(carried_loader_folder().c_str(), F_OK) == 0 &&
+         dlopen("libOpenCL.so.1", RTLD_LAZY) == nullptr;
+}
+
+} // namespace
 
 Result<> export_settings(const GivenSettings& given) {
   for (const SettingInfo& info : all_settings()) {
@@ -54,6 +64,7 @@ int run(const std::vector<std::string>& command) {
   std::string folders = installed_path("lib");
   if (const char* others = std::getenv("LD_LIBRARY_PATH"); others != nullptr && *others != '\0')
     folders += fmt::format(":{}", others);
+  if (needs_carried_loader()) folders += ":" + carried_loader_folder();
   setenv("LD_LIBRARY_PATH", folders.c_str(), 1);
   return replace_process(command);
 }

@@ -1,4 +1,4 @@
-# cmake --install, and the Debian package that cpack makes of it.
+# cmake --install, and the Debian package and the archive that are made of it.
 # The folders are fixed, not GNUInstallDirs', because the parts find each other by relative path.
 
 set(generated ${PROJECT_BINARY_DIR}/generated)
@@ -14,6 +14,13 @@ add_custom_target(reference ALL DEPENDS ${generated}/taiga.1.gz ${generated}/tai
 file(COPY examples/plugins DESTINATION ${PROJECT_BINARY_DIR}/share/taiga/examples)
 file(COPY editors/vscode DESTINATION ${PROJECT_BINARY_DIR}/share/taiga/editors PATTERN test EXCLUDE)
 
+# The archive keeps the libraries that it carries in lib/taiga. Unlike a RUNPATH, an RPATH also
+# leads to the libraries that those need.
+foreach(target taiga taiga-compiler taiga_icd aticalcl aticalrt taiga-card taiga-jit)
+  set_target_properties(${target} PROPERTIES INSTALL_RPATH $ORIGIN/../lib/taiga)
+  target_link_options(${target} PRIVATE LINKER:--disable-new-dtags)
+endforeach()
+
 install(TARGETS taiga DESTINATION bin)
 install(TARGETS taiga_icd aticalcl aticalrt taiga-card taiga-jit DESTINATION lib)
 install(DIRECTORY cal/include/ DESTINATION include/taiga/cal)
@@ -24,8 +31,8 @@ install(FILES ${generated}/taiga.1.gz DESTINATION share/man/man1)
 install(FILES ${generated}/taiga DESTINATION share/bash-completion/completions)
 install(DIRECTORY examples/plugins DESTINATION share/taiga/examples COMPONENT Development)
 install(DIRECTORY docs/ DESTINATION share/doc/taiga)
-foreach(package libclang-19-dev libclc-19 libcli11-dev libfmt-dev libxxhash-dev
-    nlohmann-json3-dev opencl-c-headers)
+foreach(package libclang-${llvm_version}-dev libclc-${llvm_version} libcli11-dev libfmt-dev
+    libxxhash-dev nlohmann-json3-dev opencl-c-headers)
   # Other systems keep the licences of their packages elsewhere.
   if(EXISTS /usr/share/doc/${package}/copyright)
     file(REAL_PATH /usr/share/doc/${package}/copyright notice)
@@ -57,5 +64,12 @@ set(CPACK_DEBIAN_PACKAGE_PROVIDES opencl-icd)
 set(CPACK_DEBIAN_PACKAGE_CONTROL_EXTRA
   ${CMAKE_CURRENT_LIST_DIR}/debian/postinst ${CMAKE_CURRENT_LIST_DIR}/debian/prerm)
 include(CPack)
+
+set(archive_name taiga-${PROJECT_VERSION}-linux-${CMAKE_SYSTEM_PROCESSOR})
+configure_file(cmake/MakeArchive.cmake.in ${generated}/MakeArchive.cmake @ONLY)
+add_custom_target(archive
+  COMMAND ${CMAKE_COMMAND} -P ${generated}/MakeArchive.cmake
+  COMMENT "Making ${archive_name}.tar.gz")
+add_dependencies(archive reference example-saxpy)
 
 taiga_python_test(Install.MovedTreeAndPackage cmake/packaging_test.py)

@@ -1,6 +1,7 @@
-"""An installed tree works after it is moved, and the Debian package holds such a tree."""
+"""An installed tree works after it is moved, and the Debian package and the archive hold one."""
 
 import os
+import re
 import subprocess
 import tempfile
 import unittest
@@ -51,10 +52,26 @@ class Packaging(unittest.TestCase):
             "DEBIAN/prerm",
             "usr/share/man/man1/taiga.1.gz",
             "usr/share/bash-completion/completions/taiga",
-            "usr/share/doc/taiga/third-party/libclc-19.copyright",
         ):
             self.assertTrue((self.folder / "root" / file).exists(), file)
+        self.assertTrue(any(self.folder.glob("root/usr/share/doc/taiga/third-party/libclc-*")))
         self.assert_works(self.folder / "root/usr")
+
+    def test_archive_needs_only_the_c_and_cxx_runtimes(self):
+        script = BUILD / "generated/MakeArchive.cmake"
+        subprocess.run(["cmake", "-P", script], cwd=self.folder, check=True)
+        (archive,) = self.folder.iterdir()
+        output_of("tar", "-C", self.folder, "-xf", archive)
+        tree = (self.folder / archive.name.removesuffix(".tar.gz")).rename(self.folder / "my taiga")
+        parts = [*tree.glob("bin/*"), *tree.glob("libexec/*"), *tree.glob("lib/*.so")]
+        found = set(re.findall(r"(\S+)\.so\S* => (.*)", output_of("ldd", *parts)))
+        from_outside = {name for name, path in found if not path.startswith(str(tree))}
+        self.assertEqual(from_outside, {"libc", "libm", "libgcc_s", "libstdc++"})
+        self.assertTrue((tree / "lib/taiga/loader/libOpenCL.so.1").exists())
+        self.assertTrue(any(tree.glob("share/doc/taiga/third-party/libedit*")))
+        example = tree / "share/taiga/examples/saxpy"
+        report = output_of(tree / "bin/taiga", "run", "--no-cache", "--engine=jit", "--", example)
+        self.assertIn("on Taiga", report)
 
 
 if __name__ == "__main__":
