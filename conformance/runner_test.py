@@ -6,6 +6,7 @@ import subprocess
 import tempfile
 import unittest
 from pathlib import Path
+from unittest import mock
 from xml.etree import ElementTree
 
 from runner import piglit
@@ -16,7 +17,8 @@ record() { echo "{\"results\": {\"$1\": \"$2\"}}" >"$CL_CONFORMANCE_RESULTS_FILE
 echo "$1" >>"$(dirname "$0")/calls"
 case $1 in
 -h) printf 'Test names:\n'; printf '\t%s\n' good bad old quitter crasher sleeper ;;
-good) record $1 pass ;;
+--list) [[ -e $(dirname "$0")/current ]] && printf '\t%s\n' good newer ;;
+good | newer) record $1 pass ;;
 bad) printf '<\033wrong>'; record $1 fail; exit 1 ;;
 old) ;;
 quitter) echo "No such extension. Skipping test."; record $1 pass ;;
@@ -71,13 +73,31 @@ class Runner(unittest.TestCase):
         self.run_runner("khronos/api/bad --cl-version 1.2", 1)
         self.assertIn("pass, expected fail", self.run_runner("khronos/api/go*", 1))
 
+    def test_patterns_and_conditions_choose_the_expected_outcome(self):
+        (self.folder / "expected").write_text(
+            "version 1\n[fail under cedar, one card] All.\nkhronos/api/*d\n"
+            "[pass] But this.\nkhronos/api/good\n"
+        )
+        with mock.patch.dict(os.environ, TAIGA_CHIP="Cedar"):
+            self.run_runner("khronos/api/bad khronos/api/good", 0)
+            os.environ["TAIGA_DEVICES"] = "2"
+            self.run_runner("khronos/api/bad", 1)
+        self.run_runner("khronos/api/bad", 1)
+
+    def test_the_current_suite_lists_its_own_tests(self):
+        (self.folder / "api/current").touch()
+        names = self.run_runner("khronos/api --list", 0).split()
+        self.assertEqual(names, ["khronos/api/good", "khronos/api/newer"])
+        self.assertIn("test_c11_atomics is missing", self.run_runner("khronos/c11_atomics", 2))
+
     def test_resume_repeats_nothing_and_forgets_nothing(self):
         self.run_runner("khronos/api/bad", 1)
         with open(self.folder / "journal", "a") as journal:
             journal.write('{"name": "khronos/api/go')
         self.assertIn("1 of 2", self.run_runner("khronos/api/bad khronos/api/good --resume", 1))
         self.assertEqual(
-            (self.folder / "api/calls").read_text().split(), ["-h", "bad", "-h", "good"]
+            (self.folder / "api/calls").read_text().split(),
+            ["--list", "-h", "bad", "--list", "-h", "good"],
         )
         self.assertIn("other settings", self.run_runner("khronos/api --resume --cl-version 1.2", 2))
 

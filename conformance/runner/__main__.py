@@ -12,7 +12,7 @@ from typing import Iterator
 
 from . import khronos, piglit, reports, scripted
 from .execution import Executor, Journal
-from .expectations import read_expectations
+from .expectations import conditions_of, read_expectations
 from .model import ROOT, Outcome, Test, UserError
 from .selection import SUBSETS, expand, matches, may_match_below
 
@@ -73,7 +73,7 @@ def parse_options() -> argparse.Namespace:
         metavar="DIR",
         help="Taiga's build tree or installation prefix",
     )
-    add("--expected", type=Path, default=ROOT / "expected.txt", metavar="FILE")
+    add("--expected", type=Path, metavar="FILE", help="in place of the files in conformance/")
     return parser.parse_intermixed_args()
 
 
@@ -115,6 +115,18 @@ def select(options: argparse.Namespace, environment: dict[str, str]) -> list[Tes
     ]
 
 
+def expectations(
+    options: argparse.Namespace, environment: dict[str, str], names: list[str]
+) -> dict[str, str]:
+    conditions = conditions_of(environment, options.exhaustive)
+    expected = read_expectations(options.expected or ROOT / "expected.txt", conditions, names)
+    if options.expected or not options.khronos or not khronos.is_current(options.khronos):
+        return expected
+    # The two editions of the suite have tests of the same names.
+    others = {name: status for name, status in expected.items() if not matches(name, "khronos")}
+    return others | read_expectations(ROOT / "expected_current.txt", conditions, names)
+
+
 def run(options: argparse.Namespace) -> int:
     library = options.build / "lib/libtaiga.so"
     if not library.exists():
@@ -124,9 +136,8 @@ def run(options: argparse.Namespace) -> int:
         "OCL_ICD_VENDORS": str(library),
         "TAIGA_CL_VERSION": options.cl_version,
     }
-    conditions = {options.cl_version, "exhaustive" if options.exhaustive else "reduced"}
-    expected = read_expectations(options.expected, conditions)
     tests = select(options, environment)
+    expected = expectations(options, environment, [test.name for test in tests])
     if options.list:
         print("\n".join(test.name for test in tests))
         return 0

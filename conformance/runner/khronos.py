@@ -1,10 +1,11 @@
-"""A directory of built programs of the Khronos OpenCL-CTS, tag v2022-11-15-03."""
+"""A directory of built programs of the Khronos OpenCL-CTS: tag v2022-11-15-03, or a current one."""
 
 import json
+import os
 import re
 import subprocess
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 from pathlib import Path
 from typing import Callable, Iterator
@@ -61,6 +62,40 @@ SUITES = [
     Suite("images_samplerless", "images/samplerlessReads/test_samplerless_reads", "CL_RGBA"),
 ]
 
+LATER_SUITES = """device_execution device_partition device_timer generic_address_space
+    mem_host_flags non_uniform_work_group pipes spirv_new subgroups workgroups"""
+EXTENSIONS = """cl_ext_buffer_device_address cl_ext_cxx_for_opencl cl_khr_command_buffer
+    cl_khr_external_memory_dma_buf cl_khr_kernel_clock cl_khr_semaphore"""
+MUTABLE_DISPATCH = "cl_khr_command_buffer/cl_khr_command_buffer_mutable_dispatch"
+
+CURRENT_SUITES = [
+    replace(suite, tests=(), lists_with="--list")
+    for suite in (
+        *SUITES,
+        *(Suite(name, f"{name}/test_{name}") for name in LATER_SUITES.split()),
+        *(Suite(name, f"extensions/{name}/test_{name}") for name in EXTENSIONS.split()),
+        Suite("mutable_dispatch", f"extensions/{MUTABLE_DISPATCH}/test_cl_khr_mutable_dispatch"),
+        Suite("c11_atomics", "c11_atomics/test_c11_atomics"),
+        Suite("svm", "SVM/test_svm"),
+    )
+]
+
+
+def programs_in(directory: Path) -> Path:
+    inner = directory / "test_conformance"
+    return inner if inner.is_dir() else directory
+
+
+def is_current(directory: Path) -> bool:
+    """The older suite takes --list for the name of a test, and fails."""
+    programs = (programs_in(directory) / suite.program for suite in CURRENT_SUITES)
+    program = next(filter(Path.exists, programs), None)
+    if program is None:
+        return False
+    without_platform = {**os.environ, "OCL_ICD_VENDORS": os.devnull}
+    listing = subprocess.run([program, "--list"], capture_output=True, env=without_platform)
+    return listing.returncode == 0
+
 
 def judge(evidence: Evidence) -> Verdict:
     # A program that finds the device too old exits with 0, so only its own record counts.
@@ -94,13 +129,11 @@ def list_tests(program: Path, option: str, environment: dict[str, str]) -> list[
 def suite_tests(
     directory: Path, exhaustive: bool, is_wanted: Callable[[str], bool], environment: dict[str, str]
 ) -> Iterator[Test]:
-    if (directory / "test_conformance").is_dir():
-        directory /= "test_conformance"
-    for suite in SUITES:
+    for suite in CURRENT_SUITES if is_current(directory) else SUITES:
         prefix = f"khronos/{suite.name}"
         if not is_wanted(prefix):
             continue
-        program = directory / suite.program
+        program = programs_in(directory) / suite.program
         if not program.exists():
             raise UserError(f"{program} is missing; --khronos names the suite's build directory")
         options = suite.options.split() + ([] if exhaustive else suite.reduced.split())
