@@ -55,6 +55,7 @@ constexpr Option known_options[] = {
     {"-cl-strict-aliasing", compiling, Effect::none},
     {"-cl-kernel-arg-info", both, Effect::none},
     {"-cl-uniform-work-group-size", compiling, Effect::none},
+    {"-cl-no-subgroup-ifp", both, Effect::none},
     {"-cl-fp32-correctly-rounded-divide-sqrt", compiling, Effect::exact_division},
     {"-cl-opt-disable", compiling, Effect::unoptimized},
     {"-create-library", linking, Effect::create_library},

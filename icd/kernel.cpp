@@ -197,6 +197,8 @@ cl_int Kernel::check_memory(cl_uint index, cl_mem handle) const {
 cl_int Kernel::set_argument(cl_uint index, std::size_t size, const void* given) {
   TAIGA_CL_TRY(check_index(*code, index));
   const il::Argument& argument = code->metadata.arguments[index];
+  if (argument.kind == sampler && given == nullptr && platform().is_opencl_3())
+    return fail(CL_INVALID_SAMPLER, "the value of {} must not be NULL", describe(index));
   if (!may_be_null(argument) && (given == nullptr) != (argument.kind == local_pointer))
     return fail(CL_INVALID_ARG_VALUE, "the value of {} must {}be NULL", describe(index),
                 given == nullptr ? "not " : "");

@@ -46,6 +46,11 @@ private:
 
   cl_int split_equally() {
     const cl_ulong count = take();
+    // Khronos's suite for 3.0 demands these codes, where the specification names none.
+    const bool is_strict = is_core && platform().is_opencl_3();
+    if (is_strict && count >= units_.size())
+      return fail(count == units_.size() ? CL_DEVICE_PARTITION_FAILED : bad_count,
+                  "parts of {} compute units do not divide a device of {}", count, units_.size());
     if (count == 0 || count > units_.size())
       return fail(is_core ? CL_INVALID_VALUE : bad_count,
                   "a sub-device has from 1 to {} compute units, not {}", units_.size(), count);

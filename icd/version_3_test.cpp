@@ -154,6 +154,22 @@ TEST(Version3, LaunchesOfClonesAndOfNothing) {
   });
 }
 
+TEST(Version3, ErrorsAreThoseOfKhronossSuite) {
+  expect_under_3_0([](Session& s) {
+    cl_kernel kernel = build_as_3_0(s, "kernel void k(sampler_t s) {}", "-cl-no-subgroup-ifp");
+    EXPECT_EQ(clSetKernelArg(kernel, 0, sizeof(cl_sampler), nullptr), CL_INVALID_SAMPLER);
+
+    const auto divide = [&](cl_device_partition_property units) {
+      const cl_device_partition_property equally[] = {CL_DEVICE_PARTITION_EQUALLY, units, 0};
+      cl_uint count = 0;
+      return clCreateSubDevices(s.device, equally, 0, nullptr, &count);
+    };
+    EXPECT_EQ(divide(19), CL_SUCCESS);
+    EXPECT_EQ(divide(20), CL_DEVICE_PARTITION_FAILED);
+    EXPECT_EQ(divide(21), CL_INVALID_DEVICE_PARTITION_COUNT);
+  });
+}
+
 TEST(Version3, TheSuggestedLocalSizeIsThatOfALaunch) {
   expect_under_3_0([](Session& s) {
     const auto suggest = reinterpret_cast<clGetKernelSuggestedLocalWorkSizeKHR_fn>(
