@@ -70,7 +70,7 @@ void Emitter::emit_step(const Step& step) {
 }
 
 /// The registers in which a phi's predecessors leave their values. They are apart from the phi's
-/// own, so a block can extension them before it knows which way it branches.
+/// own, so a block can fill them before it knows which way it branches.
 Scalars& Emitter::phi_inputs(const llvm::PHINode& phi) {
   Scalars& inputs = phi_inputs_[&phi];
   if (inputs.empty())

@@ -6,6 +6,7 @@
 
 #include <llvm/Analysis/AliasAnalysis.h>
 #include <llvm/Analysis/BasicAliasAnalysis.h>
+#include <llvm/Analysis/CycleAnalysis.h>
 #include <llvm/Analysis/TargetTransformInfoImpl.h>
 #include <llvm/Analysis/ValueTracking.h>
 #include <llvm/IR/IRBuilder.h>
@@ -32,6 +33,7 @@
 #include <llvm/Transforms/Utils/Local.h>
 #include <llvm/Transforms/Utils/LowerSwitch.h>
 #include <llvm/Transforms/Utils/Mem2Reg.h>
+#include <llvm/Transforms/Utils/PromoteMemToReg.h>
 #include <llvm/Transforms/Vectorize/LoadStoreVectorizer.h>
 
 namespace taiga::frontend {
@@ -254,6 +256,33 @@ FunctionPassManager clean_up() {
                   unless_huge(LoadStoreVectorizerPass()));
 }
 
+void demote_phis_if_irreducible(const Cycle& cycle, std::vector<AllocaInst*>& variables) {
+  if (cycle.isReducible()) {
+    for (const Cycle* inner : cycle.children())
+      demote_phis_if_irreducible(*inner, variables);
+    return;
+  }
+  for (BasicBlock* block : cycle.blocks())
+    for (PHINode& phi : make_early_inc_range(block->phis()))
+      if (AllocaInst* variable = DemotePHIToStack(&phi)) variables.push_back(variable);
+}
+
+/// LLVM 22's pass drops a phi's value where a branch has two ways into a loop and it redirects only
+/// one. So the values wait in variables while it runs.
+struct MakeReduciblePass : PassInfoMixin<MakeReduciblePass> {
+  PreservedAnalyses run(Function& function, FunctionAnalysisManager& analyses) {
+    std::vector<AllocaInst*> variables;
+    for (const Cycle* cycle : analyses.getResult<CycleAnalysis>(function).toplevel_cycles())
+      demote_phis_if_irreducible(*cycle, variables);
+    FixIrreduciblePass().run(function, analyses);
+    if (!variables.empty()) {
+      DominatorTree dominators(function);
+      PromoteMemToReg(variables, dominators);
+    }
+    return PreservedAnalyses::none();
+  }
+};
+
 } // namespace
 
 Result<> promote_variables(Unit& unit) {
@@ -281,7 +310,7 @@ Result<> optimize(Unit& unit) {
 Result<> normalize_flow(Unit& unit) {
   for (const Kernel& kernel : unit.kernels)
     removeUnreachableBlocks(*kernel.function);
-  return run(sequence(LowerSwitchPass(), FixIrreduciblePass()), unit.module);
+  return run(sequence(LowerSwitchPass(), MakeReduciblePass()), unit.module);
 }
 
 } // namespace taiga::frontend

@@ -113,6 +113,15 @@ void use_classic_min_and_max(Module& library) {
     }
 }
 
+/// libclc 22 counts with a limit at which the count wraps, though it would wrap there anyway.
+void count_by_adding(AtomicRMWInst& atomic) {
+  const bool counts_up = atomic.getOperation() == AtomicRMWInst::UIncWrap;
+  if (!counts_up && atomic.getOperation() != AtomicRMWInst::UDecWrap) return;
+  if (atomic.getValOperand() != Constant::getAllOnesValue(atomic.getType())) return;
+  atomic.setOperation(counts_up ? AtomicRMWInst::Add : AtomicRMWInst::Sub);
+  atomic.setOperand(1, ConstantInt::get(atomic.getType(), 1));
+}
+
 void adapt(Function& function) {
   function.addFnAttr(library_attribute);
   drop_overflow_promises(function);
@@ -128,6 +137,13 @@ void adapt(Function& function) {
       if (!is_barrier(*call->getCalledFunction())) call->setNotConvergent();
       // It would keep LLVM from folding calls of its own intrinsics.
       if (call->getCalledFunction()->isIntrinsic()) call->removeFnAttr(Attribute::NoBuiltin);
+    } else if (auto* atomic = dyn_cast<AtomicRMWInst>(&instruction)) {
+      count_by_adding(*atomic);
+      // libclc 22's are relaxed, which would let LLVM move an access out from under a lock.
+      atomic->setOrdering(AtomicOrdering::SequentiallyConsistent);
+    } else if (auto* exchange = dyn_cast<AtomicCmpXchgInst>(&instruction)) {
+      exchange->setSuccessOrdering(AtomicOrdering::SequentiallyConsistent);
+      exchange->setFailureOrdering(AtomicOrdering::SequentiallyConsistent);
     } else if (auto* load = dyn_cast<LoadInst>(&instruction)) {
       // libclc reads this table at any byte, and claims an alignment of 16.
       if (getUnderlyingObject(load->getPointerOperand())->getName() == "PIBITS_TBL")

@@ -2,6 +2,8 @@
 
 #include "icd/platform.h"
 
+#include <algorithm>
+
 namespace taiga::icd {
 namespace {
 

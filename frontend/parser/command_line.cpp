@@ -23,8 +23,9 @@ Words language(const Options& options) {
   words.emplace_back(options.language_version < 300 ? "-cl-std=CL1.2" : "-cl-std=CL3.0");
   words.push_back(fmt::format("-cl-ext=-all,+{}", fmt::join(target.extensions, ",+")));
   if (!target.has_fp64) words.emplace_back("-cl-single-precision-constant");
-  // Errors since Clang 15 and 16, in code that compilers of the time accepted.
+  // Errors since Clang 15, 16 and 22, in code that compilers of the time accepted.
   append(words, {"-Wno-error=int-conversion", "-Wno-error=implicit-int"});
+  words.emplace_back("-Wno-error=incompatible-pointer-types");
   append(words, {"-ferror-limit", "20"});
   return words;
 }
