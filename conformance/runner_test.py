@@ -18,7 +18,7 @@ echo "$1" >>"$(dirname "$0")/calls"
 case $1 in
 -h) printf 'Test names:\n'; printf '\t%s\n' good bad old quitter crasher sleeper ;;
 --list) [[ -e $(dirname "$0")/current ]] && printf '\t%s\n' good newer ;;
-good | newer) record $1 pass ;;
+good | newer) printf 'Skipping one case.\nThe next.\n%s passed\n' $1; record $1 pass ;;
 bad) printf '<\033wrong>'; record $1 fail; exit 1 ;;
 old) ;;
 quitter) echo "No such extension. Skipping test."; record $1 pass ;;

@@ -13,6 +13,9 @@ from typing import Callable, Iterator
 from .model import Evidence, Test, UserError, Verdict
 
 RESULTS = "results.json"
+# Many tests return success straight after saying that the device lacks what they test. Those that
+# skip one case and go on have passed.
+GIVING_UP = re.compile(r"(skipping|not support).*\s+(\w+ passed|\Z)", re.I)
 
 
 @dataclass
@@ -105,8 +108,7 @@ def judge(evidence: Evidence) -> Verdict:
     results = Counter(json.loads(record.read_text())["results"].values())
     if results["fail"] or evidence.exit_status != 0:
         return Verdict("fail")
-    # Many tests return success after saying that the device lacks what they test.
-    gave_up = evidence.launches == 0 and re.search("skipping|not support", evidence.log, re.I)
+    gave_up = evidence.launches == 0 and GIVING_UP.search(evidence.log)
     return Verdict("pass" if results["pass"] and not gave_up else "skip")
 
 

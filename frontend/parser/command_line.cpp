@@ -26,6 +26,8 @@ Words language(const Options& options) {
   // Errors since Clang 15, 16 and 22, in code that compilers of the time accepted.
   append(words, {"-Wno-error=int-conversion", "-Wno-error=implicit-int"});
   words.emplace_back("-Wno-error=incompatible-pointer-types");
+  // For this target, Clang 22 holds kernels to CUDA's rule that they are not inline.
+  words.emplace_back("-Wno-cuda-compat");
   append(words, {"-ferror-limit", "20"});
   return words;
 }

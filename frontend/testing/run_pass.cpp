@@ -66,10 +66,12 @@ Options test_options() {
 
 std::string canonical_ir(std::string_view text) {
   static const llvm::Regex ignored("( *;| #[0-9]|, !).*");
+  // LLVM 22 drops a lifetime's size as it reads.
+  static const llvm::Regex lifetime_size("(@llvm.lifetime.[a-z]+.p0\\()i64 [0-9]+, ");
   std::map<std::string, std::size_t> numbers;
   std::string result;
   for (const std::string_view raw : split(text, '\n')) {
-    std::string line(trim(ignored.sub("", raw)));
+    std::string line(trim(lifetime_size.sub("\\1", ignored.sub("", raw))));
     if (line.ends_with(':')) line.insert(0, "%");
     if (!line.empty()) result += number_values(line, numbers) + '\n';
   }
