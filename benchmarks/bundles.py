@@ -10,6 +10,7 @@ from workloads import Workload
 LLVM = HERE.parent / "build/llvm"
 OPTIONS = "-target r600-- -mcpu=cypress -O2 -c -w -cl-std=CL1.1 -Xclang -mlink-builtin-bitcode"
 CLANG = [str(LLVM / "clang"), *OPTIONS.split(), "-Xclang", str(LLVM / "cypress.bc")]
+CLANG += ["-mllvm", "-amdgpu-internalize-symbols"]  # Without it, Clang 22 refuses local arrays.
 
 
 def executed_bundles(taiga: Path, program: Path, workload: Workload, folder: Path) -> float | None:

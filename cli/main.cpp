@@ -163,8 +163,8 @@ private:
         .add_option("FILE", exec_.source.file,
                     "A .cl, .il or .s file, a binary, or a captured launch")
         ->required();
-    command.add_option("NAME=DATA", exec_.bindings,
-                       "What an argument, g, uav#, cb#, i# or o# holds");
+    command.add_option("BINDING", exec_.bindings,
+                       "NAME=DATA: what an argument, g, uav#, cb#, i# or o# holds");
     command.add_option("--kernel", exec_.kernel, "Which kernel, if there are several")
         ->option_text("NAME");
     const auto add_list = [&](const char* name, auto& list, const char* form, const char* help) {

@@ -65,7 +65,9 @@ int spawn(pid_t& child, std::string path, const Streams& streams) {
   posix_spawnattr_setflags(&attributes, POSIX_SPAWN_SETSIGMASK);
 
   char* arguments[] = {path.data(), nullptr};
-  char* environment[] = {nullptr};
+  // mimalloc 3 would take a gigabyte before the helper sets its limit on memory.
+  char small_arenas[] = "MIMALLOC_ARENA_RESERVE=32MiB";
+  char* environment[] = {small_arenas, nullptr};
   const int error =
       posix_spawn(&child, path.c_str(), &actions, &attributes, arguments, environment);
   posix_spawnattr_destroy(&attributes);

@@ -94,6 +94,7 @@ std::string compile_with_llvm() {
                     each.name, each.body);
   const std::string command =
       "cd '" TAIGA_LLVM_DIR "' && ./clang -target r600-- -mcpu=cypress -cl-std=CL1.1 -O2 "
+      "-mllvm -amdgpu-internalize-symbols " // Without it, Clang 22 refuses local arrays.
       "-Xclang -mlink-builtin-bitcode -Xclang cypress.bc -x cl -c -o - - <<'END'\n" +
       source + "END";
   FILE* pipe = popen(command.c_str(), "r");

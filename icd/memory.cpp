@@ -235,7 +235,9 @@ std::size_t MemoryObject::mapping_count() const {
 }
 
 cl_int check_memory_flags(cl_mem_flags flags) {
-  if (const cl_mem_flags unknown = flags & ~(kernel_access | host_access | placement))
+  // It only serves queries of image formats, but the specification lists it with the others.
+  const cl_mem_flags ignored = platform().is_opencl_3() ? CL_MEM_KERNEL_READ_AND_WRITE : 0;
+  if (const cl_mem_flags unknown = flags & ~(kernel_access | host_access | placement | ignored))
     return fail(CL_INVALID_VALUE, "{:#x} is not a memory flag", unknown);
   if (std::popcount(flags & kernel_access) > 1 || std::popcount(flags & host_access) > 1)
     return fail(CL_INVALID_VALUE, "the flags {:#x} give two kinds of access at once", flags);

@@ -122,6 +122,8 @@ TEST(Version3, ObjectsKeepTheirListsOfProperties) {
     EXPECT_EQ(Api::query_list<cl_properties>(clGetMemObjectInfo, buffer, CL_MEM_PROPERTIES), none);
     clCreateBufferWithProperties(s.context, linear.data(), 0, 4, nullptr, &s.status);
     EXPECT_EQ(s.status, CL_INVALID_PROPERTY);
+    EXPECT_NE(clCreateBuffer(s.context, CL_MEM_KERNEL_READ_AND_WRITE, 4, nullptr, nullptr),
+              nullptr);
   });
 }
 

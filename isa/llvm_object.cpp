@@ -16,6 +16,9 @@ constexpr std::string_view chip_names[] = {
     "R600",    "R630",    "RS880",   "RV670", "RV710", "RV730",  "RV770",  "Cedar",
     "Cypress", "Juniper", "Redwood", "Sumo",  "Barts", "Caicos", "Cayman", "Turks"};
 
+/// Clang 22 leaves a second copy of each kernel under such a name, for other kernels to call.
+constexpr std::string_view kernel_body_prefix = "__clang_ocl_kern_imp_";
+
 Result<Program> read_kernels(const Elf& elf) {
   const Error damaged{"the ELF file is damaged"};
   const std::size_t text_index = elf.find(".text"), symbol_index = elf.find(".symtab");
@@ -46,8 +49,11 @@ Result<Program> read_kernels(const Elf& elf) {
   Program program;
   for (std::size_t i = 0; i < functions.size(); ++i) {
     const Elf32_Sym& function = functions[i];
+    const std::string_view name =
+        string_at(elf.contents(elf.sections[symbol_index].sh_link), function.st_name);
+    if (name.starts_with(kernel_body_prefix)) continue;
     Kernel& kernel = program.kernels.emplace_back();
-    kernel.name = string_at(elf.contents(elf.sections[symbol_index].sh_link), function.st_name);
+    kernel.name = name;
     kernel.abi = Abi::llvm_r600;
     kernel.registers = configs[i].resources & 0xff;
     kernel.stack_size = configs[i].resources >> 8 & 0xff;

@@ -87,7 +87,7 @@ def run(chosen: list[Kernel]) -> None:
         "out": lambda: buffer(step=0),
         "in": buffer,
         "fresh": lambda: cl.Buffer(context, flags.READ_WRITE, 4 * ITEMS),
-        "nothing": lambda: None,
+        "nothing": lambda: np.uintp(0),  # A null handle; PyOpenCL 2025 refuses None here.
         "read_only_buffer": lambda: buffer(flags.READ_ONLY),
         "write_only_buffer": lambda: buffer(flags.WRITE_ONLY),
         "mapped_to_read": lambda: mapped(cl.map_flags.READ, ITEMS),

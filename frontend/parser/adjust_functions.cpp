@@ -69,6 +69,21 @@ private:
   ASTContext& ast_;
 };
 
+/// C demands that `(int*)(bytes + i)` be aligned for an int. Clang 22 assumes only what it knows of
+/// the array, which would split the access and hide a misaligned one from the checker. It does not
+/// look through a unary plus.
+void trust_pointer_casts(Stmt& statement, ASTContext& ast) {
+  for (Stmt* child : statement.children())
+    if (child != nullptr) trust_pointer_casts(*child, ast);
+  auto* cast = dyn_cast<CStyleCastExpr>(&statement);
+  if (cast == nullptr || cast->getCastKind() != CK_BitCast) return;
+  Expr* pointer = cast->getSubExpr();
+  if (!pointer->getType()->isPointerType() || !isa<BinaryOperator>(pointer->IgnoreParens())) return;
+  cast->setSubExpr(UnaryOperator::Create(ast, pointer, UO_Plus, pointer->getType(), VK_PRValue,
+                                         OK_Ordinary, pointer->getBeginLoc(),
+                                         /*CanOverflow=*/false, {}));
+}
+
 class FunctionAdjuster : public ASTConsumer {
   bool HandleTopLevelDecl(DeclGroupRef group) override {
     for (Decl* declaration : group)
@@ -89,7 +104,9 @@ class FunctionAdjuster : public ASTConsumer {
       function.setInlineSpecified(false);
       function.addAttr(WeakAttr::CreateImplicit(ast));
     }
-    if (function.doesThisDeclarationHaveABody()) PoisonPreventer(ast).visit(*function.getBody());
+    if (!function.doesThisDeclarationHaveABody()) return;
+    PoisonPreventer(ast).visit(*function.getBody());
+    trust_pointer_casts(*function.getBody(), ast);
   }
 };
 
