@@ -380,6 +380,25 @@ TEST_F(Results, LdexpKeepsNan) {
     EXPECT_TRUE(std::isnan(result));
 }
 
+// OpenCL 1.1, 7.5.1.
+TEST_F(Results, FunctionsOfHalfTurnsHaveTheSpecifiedSigns) {
+  const auto expect = [&]<class T>(T, const char* type) {
+    const auto check = [&](const char* name, const std::vector<T>& xs,
+                           const std::vector<T>& wanted) {
+      const auto results = run(type, fmt::format("r = {}(({}3)x).z", name, type), xs, xs);
+      for (std::size_t i = 0; i < xs.size(); ++i)
+        EXPECT_EQ(fmt::format("{}", results[i]), fmt::format("{}", wanted[i])) << name << xs[i];
+    };
+    check("sinpi", {0, -0.0, 1, -1, 2, -3, 0x1p60}, {0, -0.0, 0, -0.0, 0, -0.0, 0});
+    check("cospi", {0.5, -0.5, 1.5, 2.5}, {0, 0, 0, 0});
+    check("tanpi", {-0.0, 1, -1, 2, -2, 0x1p60}, {-0.0, -0.0, 0, 0, -0.0, 0});
+    check("tanpi", {0.5, 1.5, -0.5, -1.5}, {INFINITY, -INFINITY, -INFINITY, INFINITY});
+    check("atanpi", {0, -0.0, -INFINITY}, {0, -0.0, -0.5});
+  };
+  expect(float{}, "float");
+  expect(double{}, "double");
+}
+
 TEST_F(Results, NanOfAnyCodeIsNan) {
   for (const double result : run<double>("double", "r = nan((ulong2)y).y", {0, 0}, {0, 7}))
     EXPECT_TRUE(std::isnan(result));

@@ -94,6 +94,16 @@ TEST_F(SubDevices, TheExtensionPicksUnitsByName) {
   EXPECT_EQ(read(memory), std::vector(4096, 2));
 }
 
+TEST_F(SubDevices, ReportTheBuildOfAParentInTheSameContext) {
+  const DeviceList both{split(device, {CL_DEVICE_PARTITION_EQUALLY, 10, 0})[0], device};
+  context = clCreateContext(nullptr, 2, both.data(), nullptr, nullptr, nullptr);
+  cl_program program = source_program(increment);
+  ASSERT_EQ(clBuildProgram(program, 1, &device, "", nullptr, nullptr), CL_SUCCESS);
+  cl_build_status built = CL_BUILD_NONE;
+  clGetProgramBuildInfo(program, both[0], CL_PROGRAM_BUILD_STATUS, sizeof built, &built, nullptr);
+  EXPECT_EQ(built, CL_BUILD_SUCCESS);
+}
+
 TEST_F(SubDevices, EachHasItsOwnBuild) {
   const DeviceList parts = split(device, {CL_DEVICE_PARTITION_EQUALLY, 5, 0});
   context = clCreateContext(nullptr, 3, parts.data(), nullptr, nullptr, nullptr);

@@ -94,7 +94,8 @@ Created<cl_mem> make_image(Context& context, cl_mem_flags flags, const cl_image_
                 type->in_source);
   TAIGA_CL_TRY(read_size(*type, *description, image));
   TAIGA_CL_TRY(check_host_pointer(flags, host_pointer));
-  TAIGA_CL_TRY(read_host_pitches(*type, *description, host_pointer != nullptr, image, bad_pitch));
+  const bool has_pixels = host_pointer != nullptr || views_buffer;
+  TAIGA_CL_TRY(read_host_pitches(*type, *description, has_pixels, image, bad_pitch));
   if (views_buffer) return view_buffer(context, flags, image, description->buffer);
 
   const std::size_t bytes = image.pitches().slice * image.size[2];

@@ -76,6 +76,14 @@ bool Build::is_linkable() const {
   return status != CL_BUILD_IN_PROGRESS && binary && binary->kind != isa::ProgramKind::executable;
 }
 
+const Build* build_serving(const std::vector<Build>& builds, const Device& device) {
+  const Build* nearest = entry_for(builds, device);
+  if (nearest == nullptr || nearest->binary || nearest->status != CL_BUILD_NONE) return nearest;
+  const Device* parent = nearest->device->parent.get();
+  const Build* inherited = parent != nullptr ? build_serving(builds, *parent) : nullptr;
+  return inherited != nullptr ? inherited : nearest;
+}
+
 Build& Program::own_build(Device& device) {
   for (Build& build : builds_)
     if (build.device.get() == &device) return build;

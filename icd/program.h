@@ -40,6 +40,9 @@ const Entry* entry_for(const std::vector<Entry>& entries, const Device& device) 
   return nullptr;
 }
 
+/// The same, but it passes over sub-devices for which nothing was built if an ancestor has more.
+const Build* build_serving(const std::vector<Build>& builds, const Device& device);
+
 class Program final : public Object, public _cl_program {
 public:
   using Handle = cl_program;

@@ -148,7 +148,7 @@ cl_int read_link_inputs(std::span<const cl_program> inputs, const Devices& devic
     TAIGA_CL_TRY(check_handle(input, Program::kind));
     const std::vector<Build> builds = static_cast<Program*>(input)->builds();
     for (Program::Target& target : targets)
-      if (const Build* build = entry_for(builds, *target.device); build && build->is_linkable())
+      if (const Build* build = build_serving(builds, *target.device); build && build->is_linkable())
         target.inputs.push_back(build->binary);
   }
   std::erase_if(targets, [](const Program::Target& target) { return target.inputs.empty(); });
@@ -238,7 +238,7 @@ cl_program_binary_type binary_type(const Binary& binary) {
 
 cl_int get_build_info(Program& program, Device& device, cl_program_build_info name, Reply reply) {
   const std::vector<Build> builds = program.builds();
-  const Build* build = entry_for(builds, device);
+  const Build* build = build_serving(builds, device);
   if (build == nullptr) return fail(CL_INVALID_DEVICE, "the device is not the program's");
   switch (name) {
   case CL_PROGRAM_BUILD_STATUS: return reply.value<cl_build_status>(build->status);

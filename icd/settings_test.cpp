@@ -107,6 +107,7 @@ TEST(Settings, Version12HasBufferAndArrayImages) {
     std::array padded{10, 20, -1, -1, 30, 40, -1, -1, 50, 60, -1, -1};
     const cl_image_desc array{CL_MEM_OBJECT_IMAGE1D_ARRAY, 2, 0, 0, 3, 8, 16};
     cl_image_desc view{CL_MEM_OBJECT_IMAGE1D_BUFFER, 3};
+    view.image_row_pitch = 12; // As Khronos's suite gives it.
     view.buffer = s.buffer({0, 0, 0, 0});
     Api::set_arguments(
         kernel,

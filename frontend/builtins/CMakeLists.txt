@@ -8,8 +8,8 @@ configure_file(prelude.h ${share}/include/prelude.h COPYONLY)
 set(bitcode)
 set(features images 3d_image_writes fp64 atomic_order_acq_rel atomic_order_seq_cst)
 list(TRANSFORM features PREPEND -cl-ext=+__opencl_c_)
-foreach(name conversions double_exponentials double_trigonometry fma geometry half helpers images
-    integer math media opencl_c_3 transfers work_items)
+foreach(name conversions double_exponentials double_trigonometry fma geometry half half_turns helpers
+    images integer math media opencl_c_3 transfers work_items)
   set(language -cl-std=CL1.2)
   if(name STREQUAL opencl_c_3)
     set(language -cl-std=CL3.0 ${features} -D__opencl_c_atomic_scope_device)
