@@ -90,6 +90,12 @@ class Runner(unittest.TestCase):
         self.assertEqual(names, ["khronos/api/good", "khronos/api/newer"])
         self.assertIn("test_c11_atomics is missing", self.run_runner("khronos/c11_atomics", 2))
 
+    def test_a_conversion_that_launches_nothing_is_skipped(self):
+        (self.folder / "api/current").touch()
+        (self.folder / "api").rename(self.folder / "conversions")
+        (self.folder / "conversions/test_api").rename(self.folder / "conversions/test_conversions")
+        self.assertIn("skip, expected pass", self.run_runner("khronos/conversions/good", 1))
+
     def test_resume_repeats_nothing_and_forgets_nothing(self):
         self.run_runner("khronos/api/bad", 1)
         with open(self.folder / "journal", "a") as journal:

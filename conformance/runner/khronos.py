@@ -16,6 +16,8 @@ RESULTS = "results.json"
 # Many tests return success straight after saying that the device lacks what they test. Those that
 # skip one case and go on have passed.
 GIVING_UP = re.compile(r"(skipping|not support).*\s+(\w+ passed|\Z)", re.I)
+# These give up without a word, but each test that runs launches a kernel.
+ALWAYS_LAUNCHING = ("conversions", "device_partition", "math_brute_force")
 
 
 @dataclass
@@ -112,6 +114,11 @@ def judge(evidence: Evidence) -> Verdict:
     return Verdict("pass" if results["pass"] and not gave_up else "skip")
 
 
+def judge_by_launches(evidence: Evidence) -> Verdict:
+    verdict = judge(evidence)
+    return Verdict("skip") if verdict.status == "pass" and evidence.launches == 0 else verdict
+
+
 def list_tests(program: Path, option: str, environment: dict[str, str]) -> list[str]:
     usage = subprocess.run(
         [program, option],
@@ -145,7 +152,7 @@ def suite_tests(
                 f"{prefix}/{name}",
                 prefix,
                 [str(program), *options, name],
-                judge,
+                judge_by_launches if suite.name in ALWAYS_LAUNCHING else judge,
                 variables,
                 program.parent,
                 {"CL_CONFORMANCE_RESULTS_FILENAME": RESULTS},  # Some tests change directory.
