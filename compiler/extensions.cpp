@@ -56,7 +56,8 @@ std::vector<std::string_view> language_features(const isa::Chip& chip) {
                                       "__opencl_c_3d_image_writes",
                                       "__opencl_c_atomic_order_acq_rel",
                                       "__opencl_c_atomic_order_seq_cst",
-                                      "__opencl_c_atomic_scope_device"};
+                                      "__opencl_c_atomic_scope_device",
+                                      "__opencl_c_work_group_collective_functions"};
   if (chip.has_fp64) names.emplace_back("__opencl_c_fp64");
   return names;
 }

@@ -25,6 +25,21 @@ void set_range(llvm::CallInst& call, std::uint32_t lowest, std::uint32_t highest
   call.addRangeRetAttr({llvm::APInt(32, lowest), llvm::APInt(32, highest + 1)});
 }
 
+/// An array in the LDS, which all of a kernel's calls with elements of one size share.
+llvm::Value* group_scratch(llvm::CallInst& call, std::uint64_t items) {
+  const unsigned bytes = llvm::cast<llvm::ConstantInt>(call.getArgOperand(0))->getZExtValue();
+  llvm::Module& module = *call.getModule();
+  const std::string name =
+      ("__taiga_scratch." + llvm::Twine(items) + "." + llvm::Twine(bytes)).str();
+  if (llvm::Value* made = module.getNamedGlobal(name)) return made;
+  auto* type = llvm::ArrayType::get(llvm::Type::getIntNTy(call.getContext(), 8 * bytes), items);
+  auto* array = new llvm::GlobalVariable(module, type, false, llvm::GlobalValue::InternalLinkage,
+                                         llvm::UndefValue::get(type), name, nullptr,
+                                         llvm::GlobalValue::NotThreadLocal, local_space);
+  array->setAlignment(llvm::Align(bytes));
+  return array;
+}
+
 /// The value of the call, if it needs no call.
 llvm::Value* bind(llvm::CallInst& call, const il::Metadata& metadata, const Target& target) {
   const llvm::StringRef name = call.getCalledFunction()->getName();
@@ -36,6 +51,11 @@ llvm::Value* bind(llvm::CallInst& call, const il::Metadata& metadata, const Targ
   if (name == "__il_has_fma") return ir.getInt1(target.has_fp64);
 
   const auto& required = metadata.required_group_size;
+  if (name == "__il_group_scratch") {
+    const double items = double(required[0]) * required[1] * required[2];
+    const bool is_known = items != 0 && items < target.max_group_size;
+    return group_scratch(call, is_known ? std::uint32_t(items) : target.max_group_size);
+  }
   const std::uint32_t largest =
       required[0] != 0 ? std::ranges::max(required) : target.max_group_size;
   if (name == "__il_local_id") set_range(call, 0, largest - 1);

@@ -29,7 +29,8 @@ bool needs_shield(const CallInst& call) {
     return false;
   const std::string name = source_name(callee->getName());
   // These take a dimension or a mask, or move data instead of computing.
-  for (const std::string_view other : {"get_", "shuffle", "vload", "read_image", "atom"})
+  for (const std::string_view other :
+       {"get_", "shuffle", "vload", "read_image", "atom", "work_group_"})
     if (name.starts_with(other)) return false;
   return branches_or_loads(*callee);
 }

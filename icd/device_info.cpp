@@ -209,10 +209,11 @@ std::optional<cl_int> deny_feature(cl_device_info name, const Reply& reply) {
   case CL_DEVICE_MAX_NUM_SUB_GROUPS:
   case CL_DEVICE_SUB_GROUP_INDEPENDENT_FORWARD_PROGRESS:
   case CL_DEVICE_NON_UNIFORM_WORK_GROUP_SUPPORT:
-  case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
   case CL_DEVICE_GENERIC_ADDRESS_SPACE_SUPPORT:
   case CL_DEVICE_LUID_VALID_KHR:
   case CL_DEVICE_NODE_MASK_KHR: return reply.value<cl_uint>(0);
+  case CL_DEVICE_WORK_GROUP_COLLECTIVE_FUNCTIONS_SUPPORT:
+    return reply.value<cl_bool>(platform().is_opencl_3());
   case CL_DEVICE_MAX_GLOBAL_VARIABLE_SIZE:
   case CL_DEVICE_GLOBAL_VARIABLE_PREFERRED_TOTAL_SIZE: // These two are a size_t, which is as wide.
   case CL_DEVICE_QUEUE_ON_DEVICE_PROPERTIES:

@@ -4,6 +4,7 @@
 
 #include <CL/cl_ext.h>
 #include <bit>
+#include <numeric>
 
 namespace taiga::icd {
 namespace {
@@ -36,7 +37,7 @@ TEST(Version3, TheLanguageHasTheFeaturesThatTheDeviceLists) {
       sum.append(" + ").append(feature.name);
     const std::string source = R"(
         #if __opencl_c_generic_address_space || __opencl_c_pipes || __opencl_c_subgroups || \
-            __opencl_c_read_write_images || __opencl_c_work_group_collective_functions
+            __opencl_c_read_write_images
         #error
         #endif
         kernel void k(global int* o) { o[0] = __OPENCL_VERSION__; o[1] = __OPENCL_C_VERSION__;
@@ -47,7 +48,7 @@ TEST(Version3, TheLanguageHasTheFeaturesThatTheDeviceLists) {
       s.launch(kernel, 1);
       return s.read(out);
     };
-    EXPECT_EQ(run(build_as_3_0(s, "#define SUM " + sum + source)), (std::vector{300, 300, 7}));
+    EXPECT_EQ(run(build_as_3_0(s, "#define SUM " + sum + source)), (std::vector{300, 300, 8}));
     EXPECT_EQ(run(s.build(("#define SUM 0" + source).c_str())), (std::vector{300, 120, 0}));
   });
 }
@@ -67,6 +68,47 @@ TEST(Version3, WorkItemFunctionsAndCtz) {
     const std::size_t offset[] = {10, 20}, global[] = {4, 6}, local[] = {2, 3};
     clEnqueueNDRangeKernel(s.queue, kernel, 2, offset, global, local, 0, nullptr, nullptr);
     EXPECT_EQ(s.read(out), (std::vector{14, 23, 5, 3, 3, 8, 43, 31, 24, 256}));
+  });
+}
+
+void expect_work_group_functions(Session& s) {
+  cl_kernel kernel = build_as_3_0(s, R"(kernel void k(global int* o) {
+      const int id = get_local_linear_id(), x = id * 37 % 101 - 50;
+      global int* own = o + 6 * get_global_linear_id();
+      own[0] = work_group_scan_inclusive_add(x);
+      own[1] = work_group_scan_exclusive_max(x);
+      own[2] = work_group_reduce_add((long)x << 33) >> 33;
+      own[3] = work_group_reduce_min((float)x);
+      own[4] = work_group_broadcast(x, 2, 1);
+      own[5] = 2 * work_group_any(id == 149) + work_group_all(x);
+    })");
+  // Three wavefronts, of which the last is not full.
+  const std::size_t global[] = {30, 10}, local[] = {30, 5};
+  std::vector<int> xs, expected;
+  for (int id = 0; id < 150; ++id)
+    xs.push_back(id * 37 % 101 - 50);
+  const int total = std::accumulate(xs.begin(), xs.end(), 0);
+  for (int group = 0; group < 2; ++group) {
+    int sum = 0, largest = INT_MIN;
+    for (const int x : xs) {
+      sum += x;
+      expected.insert(expected.end(), {sum, largest, total, -50, xs[32], 2});
+      largest = std::max(largest, x);
+    }
+  }
+  cl_mem out = s.buffer(std::vector(expected.size(), 0));
+  Api::set_arguments(kernel, out);
+  clEnqueueNDRangeKernel(s.queue, kernel, 2, nullptr, global, local, 0, nullptr, nullptr);
+  EXPECT_EQ(s.read(out), expected);
+}
+
+TEST(Version3, WorkGroupFunctions) { expect_under_3_0(expect_work_group_functions); }
+
+TEST(Version3, WorkGroupFunctionsNeedNoLuck) {
+  expect_with("TAIGA_PERTURB", "1", [] {
+    setenv("TAIGA_CL_VERSION", "3.0", 1);
+    Session session;
+    expect_work_group_functions(session);
   });
 }
 

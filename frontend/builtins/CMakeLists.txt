@@ -9,7 +9,7 @@ set(bitcode)
 set(features images 3d_image_writes fp64 atomic_order_acq_rel atomic_order_seq_cst)
 list(TRANSFORM features PREPEND -cl-ext=+__opencl_c_)
 foreach(name conversions double_exponentials double_trigonometry fma geometry half half_turns helpers
-    images integer math media opencl_c_3 transfers work_items)
+    images integer math media opencl_c_3 transfers work_groups work_items)
   set(language -cl-std=CL1.2)
   if(name STREQUAL opencl_c_3)
     set(language -cl-std=CL3.0 ${features} -D__opencl_c_atomic_scope_device)
@@ -19,7 +19,7 @@ foreach(name conversions double_exponentials double_trigonometry fma geometry ha
       -cl-ext=+cl_khr_3d_image_writes,+cl_amd_media_ops -finclude-default-header
       -internal-isystem ${clang_headers} -O2 -ffp-contract=off -fno-builtin -Wall -Werror
       -emit-llvm-bc ${CMAKE_CURRENT_SOURCE_DIR}/${name}.cl -o ${name}.bc
-    DEPENDS ${name}.cl doubles.h il.h math.h
+    DEPENDS ${name}.cl doubles.h group.h il.h math.h
     COMMENT "Compiling the built-in functions of ${name}.cl")
   list(APPEND bitcode ${name}.bc)
 endforeach()

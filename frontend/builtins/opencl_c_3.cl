@@ -1,13 +1,10 @@
 // The functions that OpenCL C 3.0 adds.
-#include "il.h"
+#include "group.h"
 
 // Work-groups are always uniform.
 BUILTIN size_t get_enqueued_local_size(uint d) { return get_local_size(d); }
 
-BUILTIN size_t get_local_linear_id(void) {
-  const size_t row = get_local_id(2) * get_local_size(1) + get_local_id(1);
-  return row * get_local_size(0) + get_local_id(0);
-}
+BUILTIN size_t get_local_linear_id(void) { return place_in_group(); }
 
 BUILTIN size_t get_global_linear_id(void) {
   const uint3 id = __il_absolute_id(); // Without the offset.

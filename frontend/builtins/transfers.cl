@@ -1,5 +1,5 @@
 // Vector loads and stores, and async copies. They take a size_t, which libclc's may have too wide.
-#include "il.h"
+#include "group.h"
 
 #define ELEMENT_TYPES(EACH, X) INTEGER_TYPES(EACH, X) EACH(X, float) EACH(X, double)
 
@@ -35,14 +35,6 @@
 #define ALL_SPACES(X, T) WRITABLE_SPACES(X, T) X(T, constant)
 ELEMENT_TYPES(ALL_SPACES, LOADS)
 ELEMENT_TYPES(WRITABLE_SPACES, STORES)
-
-INLINE size_t group_size(void) { return get_local_size(0) * get_local_size(1) * get_local_size(2); }
-
-// Neighbouring lanes get neighbouring elements, so that their accesses coalesce.
-INLINE size_t place_in_group(void) {
-  const size_t row = get_local_id(2) * get_local_size(1) + get_local_id(1);
-  return row * get_local_size(0) + get_local_id(0);
-}
 
 // The copy is done at once, and wait_group_events is a barrier.
 #define COPY(T, WHOLE, TO, TO_STRIDE, FROM, FROM_STRIDE)                                           \
