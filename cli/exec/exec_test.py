@@ -112,9 +112,8 @@ class Exec(unittest.TestCase):
           t[i] = i * c;
           out[i] = ((volatile local int*)t)[i] + (int)(n >> 32);
         }""")
-        subprocess.run(
-            [CLANG, *"-target r600-- -mcpu=cypress -O2 -c k.cl".split()], cwd=self.folder, check=True
-        )
+        options = "-target r600-- -mcpu=cypress -O2 -c k.cl".split()
+        subprocess.run([CLANG, *options], cwd=self.folder, check=True)
         line = "exec k.o --local 4 c=char:-2 out=int[4] n=long:0x500000000 t=local:int[4]"
         self.assertEqual(self.taiga(line), "out[0] = 5 3 1 -1\n")
         self.assertIn("is for Cypress, not Cedar", self.taiga(f"{line} --chip cedar", 1))
