@@ -47,12 +47,12 @@ template <class Options> decltype(auto) diagnostic_options(Options& options) {
 template <class Compiler, class Files, class Printer>
 void create_files_and_diagnostics(Compiler& clang, Files files, Printer& printer) {
   if constexpr (is_22) {
-    clang.setVirtualFileSystem(files);
+    clang.setVirtualFileSystem(std::move(files));
     clang.createDiagnostics(&printer, false);
     clang.createFileManager();
   } else {
     clang.createDiagnostics(&printer, false);
-    clang.createFileManager(files);
+    clang.createFileManager(std::move(files));
   }
 }
 
