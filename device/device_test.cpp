@@ -8,6 +8,11 @@
 #include <sys/wait.h>
 #include <xmmintrin.h>
 
+static bool is_forked_child = false;
+
+/// A forked child lacks its parent's other threads, so LeakSanitizer would report what they held.
+extern "C" int __lsan_is_turned_off() { return is_forked_child; }
+
 namespace taiga::device::testing {
 namespace {
 
@@ -352,6 +357,7 @@ TEST(Device, SurvivesForkAndExitWhileThreadsAndTheJitAreBusy) {
     std::fflush(nullptr);
     const pid_t child = fork();
     if (child == 0) {
+      is_forked_child = true;
       const std::uint32_t limit = 300 << round;
       std::exit(rig.run(counting_kernel(limit)).empty() && rig.read(out) == Words(400, limit) ? 0
                                                                                               : 1);
