@@ -96,6 +96,16 @@ class Runner(unittest.TestCase):
         (self.folder / "conversions/test_api").rename(self.folder / "conversions/test_conversions")
         self.assertIn("skip, expected pass", self.run_runner("khronos/conversions/good", 1))
 
+    def test_an_exhaustive_run_repeats_image_programs_with_other_options(self):
+        (self.folder / "images").mkdir()
+        (self.folder / "api").rename(self.folder / "images/clCopyImage")
+        folder = self.folder / "images/clCopyImage"
+        (folder / "test_api").rename(folder / "test_cl_copy_images")
+        self.assertIn("no test matches", self.run_runner("khronos/images_copy_max", 2))
+        self.run_runner("khronos/images_copy*/good --exhaustive", 1)
+        calls = set((folder / "calls").read_text().split())
+        self.assertLessEqual({"good", "small_images", "max_images"}, calls)
+
     def test_resume_repeats_nothing_and_forgets_nothing(self):
         self.run_runner("khronos/api/bad", 1)
         with open(self.folder / "journal", "a") as journal:

@@ -61,7 +61,7 @@ def parse_options() -> argparse.Namespace:
     add("--junit", type=Path, metavar="FILE")
     add("-v", "--verbose", action="store_true", help="show the log of each unexpected outcome")
     add("--khronos", type=absolute, metavar="DIR", help="where the Khronos suite is built")
-    add("--exhaustive", action="store_true", help="do not use the Khronos suite's reduced modes")
+    add("--exhaustive", action="store_true", help="run the Khronos suite in its full modes")
     add("--clsmith", type=absolute, metavar="DIR", help="where CLSmith is built")
     add("--seeds", type=seed_range, default=range(40), metavar="A-B",
         help="of random and clsmith (0-39)")

@@ -29,7 +29,12 @@ class Suite:
     tests: tuple[str, ...] = ()  # For a program that does not list them.
     lists_with: str = "-h"
     wimpy: bool = False  # Whether a shorter run sets CL_WIMPY_MODE, which skips its long tests.
+    variants: tuple[str, ...] = ()  # Keys of VARIANTS, for an exhaustive run.
 
+
+# The suite's own list for a full run repeats the image programs with these options.
+VARIANTS = {"pitch": "use_pitches", "small": "small_images", "max": "max_images"}
+PITCH_AND_MAX = ("pitch", "max")
 
 NUMBERS = ("uchar", "char", "ushort", "short", "uint", "int", "float", "double", "ulong", "long")
 CONVERSIONS = tuple(
@@ -44,6 +49,8 @@ PLAIN_SUITES = """api atomics basic buffers commonfns compiler computeinfo contr
     geometrics printf profiling relationals vectors"""
 TRANSFERS = "images/clReadWriteImage/test_cl_read_write_images"
 STREAMS = "images/kernel_read_write/test_image_streams"
+SAMPLERLESS = "images/samplerlessReads/test_samplerless_reads"
+ONE_ORDER = "no_offsets CL_RGBA"
 
 SUITES = [
     *(Suite(name, f"{name}/test_{name}") for name in PLAIN_SUITES.split()),
@@ -57,14 +64,16 @@ SUITES = [
     Suite("select", "select/test_select", "-w -[4096]"),
     Suite("thread_dimensions", "thread_dimensions/test_thread_dimensions", wimpy=True),
     Suite("images_info", "images/clGetInfo/test_cl_get_info"),
-    Suite("images_copy", "images/clCopyImage/test_cl_copy_images"),
-    Suite("images_fill", "images/clFillImage/test_cl_fill_images"),
-    Suite("images_transfer", TRANSFERS),
+    Suite("images_copy", "images/clCopyImage/test_cl_copy_images", variants=("small", "max")),
+    Suite("images_fill", "images/clFillImage/test_cl_fill_images", variants=PITCH_AND_MAX),
+    Suite("images_transfer", TRANSFERS, variants=("max",)),
     Suite("images_transfer_pitch", TRANSFERS, options="use_pitches"),
     Suite("images_methods", "images/kernel_image_methods/test_kernel_image_methods"),
-    Suite("images_nearest", STREAMS, "no_offsets CL_RGBA", "read write CL_FILTER_NEAREST"),
-    Suite("images_linear", STREAMS, "no_offsets CL_RGBA", "read CL_FILTER_LINEAR"),
-    Suite("images_samplerless", "images/samplerlessReads/test_samplerless_reads", "CL_RGBA"),
+    Suite(
+        "images_nearest", STREAMS, ONE_ORDER, "read write CL_FILTER_NEAREST", variants=PITCH_AND_MAX
+    ),
+    Suite("images_linear", STREAMS, ONE_ORDER, "read CL_FILTER_LINEAR", variants=PITCH_AND_MAX),
+    Suite("images_samplerless", SAMPLERLESS, "CL_RGBA", variants=PITCH_AND_MAX),
 ]
 
 LATER_SUITES = """device_execution device_partition device_timer generic_address_space
@@ -135,10 +144,19 @@ def list_tests(program: Path, option: str, environment: dict[str, str]) -> list[
     return names
 
 
+def with_variants(suites: list[Suite]) -> Iterator[Suite]:
+    for suite in suites:
+        yield suite
+        for variant in suite.variants:
+            options = f"{suite.options} {VARIANTS[variant]}"
+            yield replace(suite, name=f"{suite.name}_{variant}", options=options)
+
+
 def suite_tests(
     directory: Path, exhaustive: bool, is_wanted: Callable[[str], bool], environment: dict[str, str]
 ) -> Iterator[Test]:
-    for suite in CURRENT_SUITES if is_current(directory) else SUITES:
+    suites = CURRENT_SUITES if is_current(directory) else SUITES
+    for suite in with_variants(suites) if exhaustive else suites:
         prefix = f"khronos/{suite.name}"
         if not is_wanted(prefix):
             continue
