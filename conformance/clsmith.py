@@ -11,7 +11,7 @@ from pathlib import Path
 BARRIERS = "--fake_divergence --group_divergence --inter_thread_comm"
 MODES = ["", "--vectors", BARRIERS, "--atomics", "--atomic_reductions"]
 MODES.append(" ".join(MODES))
-REFERENCE_SECONDS = 20
+REFERENCE_SECONDS = 4  # Of processor time, so that a busy host compares the same programs.
 # Some programs never end. The one that takes such a program's place has a seed this much higher.
 SPARE_STRIDE, SPARES = 1_000_000, 8
 
@@ -30,10 +30,9 @@ def launcher(folder: Path, *options: str) -> list[str]:
 
 def on_pocl(folder: Path, *options: str) -> str | None:
     environment = {**os.environ, "OCL_ICD_VENDORS": "pocl.icd", "POCL_KERNEL_CACHE": "0"}
+    command = ["prlimit", f"--cpu={REFERENCE_SECONDS}", *launcher(folder, *options)]
     try:
-        return subprocess.check_output(
-            launcher(folder, *options), text=True, env=environment, timeout=REFERENCE_SECONDS
-        )
+        return subprocess.check_output(command, text=True, env=environment)
     except subprocess.SubprocessError as error:
         print("PoCL gives no answer:", error, flush=True)
         return None
