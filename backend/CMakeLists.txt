@@ -11,6 +11,6 @@ taiga_library(taiga_backend
   USES taiga_il taiga_isa)
 
 taiga_tests(backend_test
-  SOURCES code_quality_test.cpp division_test.cpp opcode_test.cpp passes_test.cpp pipeline_test.cpp
-    random_program_test.cpp testing/bench.cpp testing/parse.cpp
+  SOURCES code_quality_test.cpp division_test.cpp opcode_launch_test.cpp opcode_test.cpp
+    passes_test.cpp pipeline_test.cpp random_program_test.cpp testing/bench.cpp testing/parse.cpp
   USES taiga_backend taiga_device)
