@@ -1,5 +1,6 @@
 #include "isa/chip.h"
 #include "isa/elf.h"
+#include "support/clang_names.h"
 
 #include <fmt/format.h>
 
@@ -15,9 +16,6 @@ struct Config {
 constexpr std::string_view chip_names[] = {
     "R600",    "R630",    "RS880",   "RV670", "RV710", "RV730",  "RV770",  "Cedar",
     "Cypress", "Juniper", "Redwood", "Sumo",  "Barts", "Caicos", "Cayman", "Turks"};
-
-/// Clang 22 leaves a second copy of each kernel under such a name, for other kernels to call.
-constexpr std::string_view kernel_body_prefix = "__clang_ocl_kern_imp_";
 
 Result<Program> read_kernels(const Elf& elf) {
   const Error damaged{"the ELF file is damaged"};

@@ -3,7 +3,6 @@
 #include <llvm/ADT/MapVector.h>
 #include <llvm/Config/llvm-config.h>
 #include <memory>
-#include <string_view>
 #include <vector>
 
 // All that differs between the interfaces of LLVM and Clang 19 and 22. These are templates, so that
@@ -24,9 +23,6 @@ namespace taiga::llvm_versions {
 inline constexpr bool is_22 = LLVM_VERSION_MAJOR >= 22;
 
 using KernelAttr = std::conditional_t<is_22, clang::DeviceKernelAttr, clang::OpenCLKernelAttr>;
-
-/// Clang 22 puts a kernel's body in a function with this prefix, which the kernel only calls.
-inline constexpr std::string_view kernel_body_prefix = "__clang_ocl_kern_imp_";
 
 /// Keeps Clang from loading and storing 3-vectors as 4-vectors.
 template <class Compiler> void preserve_3_vectors(Compiler& clang) {

@@ -1,6 +1,6 @@
 #include "frontend/parser/unwrap_kernels.h"
 
-#include "support/llvm_versions.h"
+#include "support/clang_names.h"
 
 #include <llvm/IR/InstrTypes.h>
 #include <llvm/IR/Module.h>
@@ -27,10 +27,9 @@ void take_place_of_wrapper(Function& body, Function& wrapper) {
 void unwrap_kernels(Module& module) {
   std::vector<Function*> bodies;
   for (Function& function : module)
-    if (function.getName().starts_with(llvm_versions::kernel_body_prefix))
-      bodies.push_back(&function);
+    if (function.getName().starts_with(kernel_body_prefix)) bodies.push_back(&function);
   for (Function* body : bodies) {
-    const std::string name = body->getName().substr(llvm_versions::kernel_body_prefix.size()).str();
+    const std::string name = body->getName().substr(kernel_body_prefix.size()).str();
     if (Function* wrapper = module.getFunction(name)) take_place_of_wrapper(*body, *wrapper);
     body->setName(name);
     body->setCallingConv(CallingConv::SPIR_KERNEL);
