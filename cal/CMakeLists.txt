@@ -12,4 +12,4 @@ foreach(library aticalrt aticalcl)
 endforeach()
 file(COPY include/ DESTINATION ${PROJECT_BINARY_DIR}/include/taiga/cal)
 
-taiga_tests(cal_test SOURCES cal_test.cpp pixel_test.cpp USES aticalcl aticalrt)
+taiga_tests(cal_test SOURCES cal_test.cpp pixel_test.cpp USES aticalcl aticalrt taiga_support)

@@ -3,6 +3,7 @@
 #include "device/observer.h"
 #include "device/testing/rig.h"
 #include "isa/assembly.h"
+#include "support/testing/fuzz_seeds.h"
 
 #include <cmath>
 #include <fmt/format.h>
@@ -32,6 +33,7 @@ struct Listings : ::testing::TestWithParam<Engine> {
   std::string run(std::string_view body) {
     const isa::Chip& chip = rig.device->chip();
     const std::string text = fmt::format(".version 1\n.kernel \"k\"\n{}\nEND_OF_PROGRAM", body);
+    offer_fuzz_seed("assembly_text", text);
     auto program = isa::assemble(text, "k.s", chip);
     const auto listing = program ? isa::print_assembly(*program) : program.error();
     program = listing ? isa::assemble(*listing, "again.s", chip) : listing.error();

@@ -1,10 +1,12 @@
-"""Fuzzes each parser in turn. The seeds are made with the ordinary build's `taiga`."""
+"""Fuzzes each parser in turn. The seeds come from the ordinary build's `taiga` and tests."""
 
 import argparse
 import io
+import os
 import shutil
 import subprocess
 import sys
+import tempfile
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,16 @@ from testing.amd_binary import as_amd_binary, first_kernel  # noqa: E402
 
 BINARY_HEADER_BYTES = 24
 SLICE_SECONDS = 300
+LARGEST_TEST_SEED = 6000  # In bytes. Larger ones slow a target down.
+# The tests that call offer_fuzz_seed: programs, and GoogleTest's filters for them.
+SEEDING_TESTS = {
+    "assembler_test": "*",
+    "backend_test": "IlOpcodes.*:CodeQuality.*:RandomIl.Small*",
+    "cal_test": "*",
+    "device_tests": "*Listings.*:*EachEngine.*:Meaning.*:Engines.Watching*",
+    "il_test": "*",
+}
+SEEDED_BY_TESTS = "assembly_text", "il_text", "machine_code"
 R600_KERNEL = b"kernel void k(global int* o) { *o += 1; }"
 
 
@@ -87,6 +99,24 @@ def prepare(taiga: Path, folder: Path) -> None:
             (corpus / f"seed-{number}").write_bytes(seed)
 
 
+def add_seeds_from_tests() -> None:
+    """Keeps those of the tests' inputs that reach code which the corpus does not."""
+    with tempfile.TemporaryDirectory() as name:
+        seeds = Path(name)
+        for target in SEEDED_BY_TESTS:
+            (seeds / target).mkdir()
+        environment = {**os.environ, "FUZZ_SEEDS": name, "TAIGA_SOURCE_DIR": str(ROOT)}
+        for program, tests in SEEDING_TESTS.items():
+            command = [str(ROOT / "build/tests" / program), f"--gtest_filter={tests}"]
+            subprocess.run(command, env=environment, check=True, stdout=subprocess.DEVNULL)
+        for seed in list(seeds.glob("*/*")):
+            if seed.stat().st_size > LARGEST_TEST_SEED:
+                seed.unlink()
+        for target in SEEDED_BY_TESTS:
+            merge = [str(PROGRAMS / f"fuzz_{target}"), "-merge=1", f"corpus/{target}"]
+            subprocess.run([*merge, seeds / target], cwd=WORK, check=True, capture_output=True)
+
+
 def fuzz(target: str, seconds: int, resume: bool) -> bool:
     """Runs in slices and notes each, so that an interruption loses little."""
     log, journal = WORK / f"{target}.log", WORK / f"{target}.seconds"
@@ -119,6 +149,8 @@ def main() -> int:
         parser.error(f"{TAIGA} is missing; scripts/run builds it")
 
     prepare(TAIGA, WORK)
+    if set(options.targets) & set(SEEDED_BY_TESTS):
+        add_seeds_from_tests()
     clean = [fuzz(target, options.seconds, options.resume) for target in options.targets]
     return 0 if all(clean) else 1
 

@@ -1,6 +1,7 @@
 #include "il/spelling.h"
 #include "il/text.h"
 #include "il/validate.h"
+#include "support/testing/fuzz_seeds.h"
 
 #include <algorithm>
 #include <gtest/gtest.h>
@@ -11,6 +12,7 @@ namespace {
 
 /// The text as the printer writes it, or the first complaint about it.
 std::string normalized(std::string_view text) {
+  offer_fuzz_seed("il_text", text);
   const auto programs = parse(text, "k.il");
   if (!programs) return programs.error().message;
   std::string result;

@@ -3,6 +3,7 @@
 #include "device/device.h"
 #include "isa/abi.h"
 #include "isa/disassemble.h"
+#include "support/testing/fuzz_seeds.h"
 
 #include <cstring>
 #include <stdexcept>
@@ -18,6 +19,7 @@ template <class T> T unwrap(Result<T> result) {
 } // namespace
 
 isa::Kernel compiled(std::string_view text, Options options, const isa::Chip& chip) {
+  offer_fuzz_seed("il_text", text);
   options.passes.verify = true;
   return unwrap(compile_text(text, "test.il", chip, options)).kernels[0];
 }

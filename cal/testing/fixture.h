@@ -1,5 +1,7 @@
 #pragma once
 
+#include "support/testing/fuzz_seeds.h"
+
 #include <cal_ext.h>
 #include <calcl.h>
 
@@ -18,6 +20,7 @@ protected:
   void TearDown() override { ASSERT_CAL(calShutdown()); }
 
   static std::string image_of(const char* source, CALtarget target = CAL_TARGET_CYPRESS) {
+    taiga::offer_fuzz_seed("il_text", source);
     CALobject object = nullptr;
     EXPECT_EQ(calclCompile(&object, CAL_LANGUAGE_IL, source, target), CAL_RESULT_OK)
         << calclGetErrorString();

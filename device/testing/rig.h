@@ -4,6 +4,7 @@
 #include "device/options.h"
 #include "isa/abi.h"
 #include "isa/testing/build_code.h"
+#include "support/testing/fuzz_seeds.h"
 
 #include <cstring>
 
@@ -92,6 +93,8 @@ struct Rig {
 
   /// The error's message, or nothing.
   std::string run(const isa::Kernel& kernel) const {
+    offer_fuzz_seed("machine_code",
+                    {reinterpret_cast<const char*>(kernel.words.data()), 4 * kernel.words.size()});
     const auto executable = device->load(kernel);
     if (!executable) return executable.error().message;
     const Result<> ran = device->run(**executable, launch, observers);

@@ -2,6 +2,7 @@
 #include "isa/assembly.h"
 #include "isa/disassemble.h"
 #include "isa/encoding.h"
+#include "support/testing/fuzz_seeds.h"
 
 #include <fmt/format.h>
 #include <gtest/gtest.h>
@@ -13,7 +14,10 @@ namespace {
 
 using ::testing::IsSubstring;
 
-Result<Program> assembled(std::string_view text) { return assemble(text, "k.s", known_chips()[0]); }
+Result<Program> assembled(std::string_view text) {
+  offer_fuzz_seed("assembly_text", text);
+  return assemble(text, "k.s", known_chips()[0]);
+}
 
 /// The body starts on line 3.
 std::string in_kernel(std::string_view body) {
@@ -195,6 +199,7 @@ TEST(Listing, HoldsEveryFieldOfEveryOpcode) {
       // A flip that the encoder cannot repeat is of a reserved bit, or changes the layout.
       if (!decoded || !encode(*decoded, kept) || kept.words != trial.words) continue;
       const auto listing = print_assembly({.kernels = {trial}});
+      if (listing) offer_fuzz_seed("assembly_text", *listing);
       const bool is_illegal = !listing && listing.error().message.find("unit") != std::string::npos;
       EXPECT_TRUE(listing || is_illegal) << listing.error().message << "\n" << *disassemble(trial);
     }
