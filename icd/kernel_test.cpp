@@ -189,6 +189,14 @@ TEST_F(Kernels, Print) {
             "  -42|ff  |-56|1099511627776|z|te|%\n1.234e+03|+1.0,+2.0,-3.0|0x1,0xfe|-1,-42\n");
 }
 
+TEST_F(Kernels, AWidthPastTheLimitIsPrintedAsText) {
+  cl_kernel kernel = build(R"(kernel void k() { printf("%99999d|%1000000000d", 1, 2); })");
+  testing::internal::CaptureStdout();
+  launch(kernel, 1);
+  clFinish(queue);
+  EXPECT_TRUE(testing::internal::GetCapturedStdout() == std::string(99998, ' ') + "1|%1000000000d");
+}
+
 TEST_F(Kernels, PrintingPastTheBufferLosesOnlyWholeRecords) {
   cl_kernel kernel = build(R"(kernel void k() { printf("%v16hld\n", (int16)7); })");
   testing::internal::CaptureStdout();

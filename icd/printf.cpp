@@ -49,8 +49,8 @@ Conversion take_conversion(std::string_view& text) {
   Conversion conversion{"%"};
   conversion.prefix += take_while(text, "-+ #0", SIZE_MAX);
   conversion.prefix += take_while(text, digits, longest_number);
-  conversion.prefix += take_while(text, ".", 1);
-  conversion.prefix += take_while(text, digits, longest_number);
+  if (!take_while(text, ".", 1).empty())
+    conversion.prefix.append(".").append(take_while(text, digits, longest_number));
   if (!take_while(text, "v", 1).empty()) {
     const std::string_view count = take_while(text, digits, 2);
     std::from_chars(count.begin(), count.end(), conversion.lanes);
