@@ -140,7 +140,8 @@ Result<Chip> change_chip(const Chip& chip, const std::vector<std::string>& chang
     const std::string key(trim(change.substr(0, equals))), text(trim(change.substr(equals + 1)));
     if (key == "base" || key == "version")
       return Error{fmt::format("\"{}\" is no parameter; --chip chooses the chip", key)};
-    object[key] = key == "board" ? Json(text) : Json::parse(text, nullptr, false);
+    // Read as a file would hold it, so that the chip can be written to one and read again.
+    object[key] = Json::parse(key == "board" ? json_string(text) : text, nullptr, false);
   }
   return changed(chip, object, Excess::refused);
 }

@@ -93,6 +93,15 @@ TEST(Chip, TheManualListsEveryParameter) {
   }
 }
 
+TEST(Chip, ABoardsNameIsMeasuredAsAFileWouldHoldIt) {
+  const auto named = [](const std::string& latin1) {
+    const auto chip = change_chip(known_chips()[0], {"board=" + latin1});
+    return chip ? chip->board : chip.error().message;
+  };
+  EXPECT_EQ(named("Caf\xE9"), "Caf\uFFFD");
+  EXPECT_EQ(named(std::string(22, '\xE9')), "\"board\" must be a text of 1 to 64 bytes");
+}
+
 TEST(Chip, AFileOfVersion1Opens) {
   const auto chip =
       read_chip_file(fmt::format("{}/isa/stored/chip-1.json", std::getenv("TAIGA_SOURCE_DIR")));
