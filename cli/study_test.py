@@ -90,6 +90,8 @@ class Compare(Case):
         for content, cause in ((text[:900], "not a whole profile"),
                                ("[" * 9999 + "]" * 9999, "not"),
                                (text.replace('"version":1', '"version":2'), "later version"),
+                               (text.replace('"version":1', '"version":1e39'), "whole number"),
+                               (text.replace('"id":', '"id":-1,"was":'), "-1 is not a whole"),
                                (text.replace('"time_ms"', '"time"'), "time_ms")):
             (self.folder / "bad.json").write_text(content)
             self.assertRegex(self.taiga(f"compare {STORED} bad.json", 2), f"bad.json: .*{cause}")

@@ -4,11 +4,11 @@
 #include "support/diagnostic.h"
 #include "support/files.h"
 #include "support/hash.h"
+#include "support/json.h"
 
 #include <atomic>
 #include <filesystem>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 #include <set>
 #include <unistd.h>
 
@@ -16,7 +16,7 @@ namespace taiga::runtime {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using Json = CheckedJson<nlohmann::ordered_map>;
 using Kind = CapturedArgument::Kind;
 
 constexpr std::string_view format_name = "taiga-capture";

@@ -2,13 +2,13 @@
 // stopped kernel go on to tools/debugger/editor.cpp, inside the application.
 #include "cli/commands.h"
 #include "cli/debug/debuggee.h"
+#include "support/json.h"
 #include "support/text.h"
 #include "tools/debugger/protocol.h"
 
 #include <csignal>
 #include <fcntl.h>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 #include <poll.h>
 #include <unistd.h>
 
@@ -16,7 +16,7 @@ namespace taiga::cli {
 namespace {
 
 namespace protocol = debugger::protocol;
-using Json = nlohmann::json;
+using Json = CheckedJson<std::map>;
 
 constexpr std::size_t max_message_bytes = 16 << 20;
 /// Those of the debug console count from 1.

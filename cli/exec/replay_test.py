@@ -1,6 +1,7 @@
 """--capture, and taiga exec on what it saved."""
 
 import json
+import re
 import resource
 import shutil
 import signal
@@ -108,6 +109,10 @@ class Replay(CommandTest):
             "launch.json is damaged": ("launch.json", lambda data: data[:200]),
             "key 'global' not found": ("launch.json", lambda data: data.replace(b"global", b"g")),
             "format version 9": ("launch.json", lambda data: data.replace(b'n": 1', b'n": 9')),
+            "4294967360 is not a whole number from 0 to 4294967295": (
+                "launch.json",
+                lambda data: re.sub(rb'("global": \[\s*)64', rb"\g<1>4294967360", data),
+            ),
             "outside the folder": ("launch.json", lambda data: data.replace(b'"source/', b'"../')),
         }
         for message, (name, harm) in harms.items():

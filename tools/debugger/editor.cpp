@@ -1,16 +1,16 @@
 // The part of the Debug Adapter Protocol that needs a launch. cli/debug/adapter.cpp has the rest.
 #include "support/files.h"
+#include "support/json.h"
 #include "tools/debugger/console.h"
 #include "tools/debugger/frontends.h"
 
 #include <filesystem>
 #include <fmt/format.h>
-#include <nlohmann/json.hpp>
 
 namespace taiga::debugger {
 namespace {
 
-using Json = nlohmann::json;
+using Json = CheckedJson<std::map>;
 using Kind = Motion::Kind;
 using Reason = Stop::Reason;
 

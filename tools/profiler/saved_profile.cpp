@@ -1,17 +1,17 @@
 #include "tools/profiler/saved_profile.h"
 
 #include "support/files.h"
+#include "support/json.h"
 
 #include <algorithm>
 #include <fmt/core.h>
 #include <map>
-#include <nlohmann/json.hpp>
 
 namespace taiga::profiler {
 namespace {
 
 namespace fs = std::filesystem;
-using Json = nlohmann::ordered_json;
+using Json = CheckedJson<nlohmann::ordered_map>;
 
 constexpr int newest_version = 1;
 constexpr std::uintmax_t max_file_bytes = 1 << 30;
