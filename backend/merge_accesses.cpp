@@ -1,6 +1,7 @@
 #include "backend/passes.h"
 
 #include <map>
+#include <span>
 
 namespace taiga::backend {
 namespace {
@@ -84,8 +85,8 @@ bool forbids_moving(const Instr& instr, const Instr& earlier) {
 
 class Merger {
 public:
-  Merger(std::vector<Instr>& body, unsigned max_burst)
-      : body_(body), max_burst_(max_burst), absorbed_(body.size()) {}
+  Merger(std::vector<Instr>& body, std::span<const ScratchArray> arrays, unsigned max_burst)
+      : body_(body), arrays_(arrays), max_burst_(max_burst), absorbed_(body.size()) {}
 
   void run() {
     for (std::size_t index = 0; index < body_.size(); ++index)
@@ -113,6 +114,7 @@ private:
     if (!same_base(body_[candidate], instr)) return false;
     const auto words = disjoint_union(body_[candidate], instr);
     if (!words || !fits_one_access(instr.access.space, *words)) return false;
+    if (instr.access.space == Space::scratch && leaves_array(instr, *words)) return false;
 
     // A load moves up to its neighbour and a store down, so that their values are ready.
     if (instr.kind == Kind::load) {
@@ -137,7 +139,16 @@ private:
     return space != Space::constant && elements <= max_burst_ && has_no_gaps;
   }
 
+  /// A burst is clamped as a whole, which would move its other elements too.
+  bool leaves_array(const Instr& instr, const Words& words) const {
+    const std::int64_t first = words.begin()->first >> 2, last = words.rbegin()->first >> 2;
+    const Operand base = instr.operands[0];
+    const std::int64_t start = base.is_constant() ? std::uint32_t(base.bits + first) : 0;
+    return first != last && start + (last - first) >= arrays_[instr.access.id].elements;
+  }
+
   std::vector<Instr>& body_;
+  std::span<const ScratchArray> arrays_;
   unsigned max_burst_;
   std::vector<bool> absorbed_;
   std::vector<std::size_t> candidates_; ///< Earlier accesses that a later one may still join.
@@ -149,7 +160,7 @@ void merge_accesses(Function& function, unsigned max_burst) {
   // The first round completes elements, which the second can join into bursts.
   for (const unsigned burst : {1U, max_burst})
     for (Block& block : function.blocks)
-      Merger(block.body, burst).run();
+      Merger(block.body, function.arrays, burst).run();
 }
 
 } // namespace taiga::backend

@@ -399,6 +399,14 @@ const Case transfers[] = {
     {"mov x0[r1.x], r2\nmov x0[2].y, r3\nmov r0, x0[r1.y+1]",
      {1, 9, 3, 4},
      {{{2, 1, 0, 0}, counts, all(9)}}},
+    // Stores past the end land on the last element, and on no other.
+    {"mov x0[1], r2\nmov r5, x0[r1.x]\nmov x0[2], r3\nmov x0[3], r3\nmov x0[4], r5\n"
+     "mov r0, x0[r1.x]",
+     counts,
+     {all(1), counts, all(9)}},
+    {"dcl_indexed_temp_array x1[1]\nmov x1[r1.x], r2\nmov x1[r1.x+1], r2\nmov r0, x1[0]",
+     counts,
+     {all(0), counts}},
     {"lds_store_vec_id(1) mem, r2, r2, r1\nlds_load_vec_id(1) r0, r2, r2",
      fields,
      {fields, all(16)}},
