@@ -141,7 +141,8 @@ class Replay(CommandTest):
         self.assertEqual((self.folder / "saved/1/thesis.tex").read_text(), "years of work")
 
     def test_cal_and_a_launch_that_failed(self):
-        self.write("k.il", IL)
+        racing_store = "uav_raw_store_id(11) mem.x, l0.x, vAbsTid.x\n"  # Any group may win it.
+        self.write("k.il", IL.replace(racing_store, ""))
         self.taiga(f"run --capture saved -- {sys.executable} {HOSTS} cal 128 2")
         for options in "", "--chip redwood":
             self.assertIn(SAME, self.taiga(f"exec saved/2 {options}"))
