@@ -26,6 +26,13 @@ crasher) kill -SEGV $$ ;;
 sleeper) sleep 100 ;;
 esac
 """
+# Each platform answers with what the file of its name holds, and fails without one.
+CLSMITH_STAND_INS = {
+    "CLSmith": "",
+    "cl_launcher": '[[ $OCL_ICD_VENDORS = pocl.icd ]] && who=pocl; cat "$HERE/${who:-taiga}.says"',
+    "oclgrind": 'cat "$HERE/oclgrind.says"',
+    **dict.fromkeys(["CLSmith.h", "safe_math_macros.h", "cl_safe_math_macros.h"], ""),
+}
 
 
 class Runner(unittest.TestCase):
@@ -122,6 +129,29 @@ class Runner(unittest.TestCase):
         self.assertIn("test_basic is missing", self.run_runner("khronos/basic", 2))
         (self.folder / "expected").write_text("version 1\ncases/x\n")
         self.assertIn("expected:2:", self.run_runner("cases", 2))
+
+    def test_a_clsmith_program_passes_only_if_a_peer_agrees(self):
+        for name, script in CLSMITH_STAND_INS.items():
+            (self.folder / name).write_text(f"#!/bin/bash\n{script}\n")
+            (self.folder / name).chmod(0o755)
+        variables = {"HERE": str(self.folder), "PATH": f"{self.folder}:{os.environ['PATH']}"}
+        self.enterContext(mock.patch.dict(os.environ, variables))
+
+        def expect(status, **answers):
+            for stale in self.folder.glob("*.says"):
+                stale.unlink()
+            for platform, answer in answers.items():
+                (self.folder / f"{platform}.says").write_text(answer)
+            with self.subTest(**answers):
+                self.run_runner("clsmith --clsmith . --seeds 0-0", status)
+
+        expect(0, taiga="1", pocl="1")
+        expect(0, taiga="1,1", pocl="2,2", oclgrind="1,0")
+        expect(1, taiga="1,1", pocl="2,2", oclgrind="1,2")
+        expect(1, taiga="1,1", pocl="1,2", oclgrind="1,0")
+        expect(1, taiga="1", pocl="2")
+        expect(1, taiga="1")
+        expect(1, pocl="1")
 
     def test_piglit_verdicts(self):
         def status(result, *subtests):

@@ -1,6 +1,7 @@
 """Tests that are scripts of our own: the application checks and the random programs."""
 
 import ast
+import shutil
 import sys
 from pathlib import Path
 from typing import Iterator
@@ -46,5 +47,7 @@ def clsmith_tests(folder: Path, seeds: range) -> Iterator[Test]:
     for name in "CLSmith", "cl_launcher", *headers:
         if not (folder / name).exists():
             raise UserError(f"{folder} has no {name}; see docs/conformance.md")
+    if not shutil.which("oclgrind"):
+        raise UserError("oclgrind is missing; `scripts/setup benchmark` installs it")
     for seed in seeds:
         yield module_test(f"clsmith/{seed}", "clsmith", str(seed), CLSMITH_DIR=str(folder))
