@@ -6,7 +6,7 @@
 namespace taiga::fuzz {
 namespace {
 
-/// Buffers and textures take turns in the slots, so that code can meet either.
+/// Some slots hold a buffer and some a texture, so that code can meet either.
 device::Launch launch_for(const isa::Kernel& kernel, const isa::Chip& chip) {
   const device::Surface buffer{device::SurfaceKind::buffer, 256, 4096};
   const device::Surface texture{.kind = device::SurfaceKind::texture_2d,
