@@ -117,8 +117,17 @@ def add_seeds_from_tests() -> None:
             subprocess.run([*merge, seeds / target], cwd=WORK, check=True, capture_output=True)
 
 
+def processor_seconds() -> float:
+    """What this process's finished children have used."""
+    times = os.times()
+    return times.children_user + times.children_system
+
+
 def fuzz(target: str, seconds: int, resume: bool) -> bool:
-    """Runs in slices and notes each, so that an interruption loses little."""
+    """Runs in slices and notes each, so that an interruption loses little.
+
+    The seconds are the processor's, so that a busy machine does not shorten the work.
+    """
     log, journal = WORK / f"{target}.log", WORK / f"{target}.seconds"
     done = int(journal.read_text()) if resume and journal.exists() else 0
     journal.write_text(str(done))
@@ -126,11 +135,12 @@ def fuzz(target: str, seconds: int, resume: bool) -> bool:
         length = min(seconds - done, SLICE_SECONDS)
         command = [str(PROGRAMS / f"fuzz_{target}"), f"corpus/{target}", "-close_fd_mask=1"]
         command += [f"-max_total_time={length}", "-timeout=25", f"-artifact_prefix={target}-"]
+        before = processor_seconds()
         with log.open("w") as output:
             if subprocess.run(command, cwd=WORK, stderr=output).returncode:
                 print(f"{target}: failed, see {log}", flush=True)
                 return False
-        done += length
+        done += max(1, int(processor_seconds() - before))
         journal.write_text(str(done))
     print(f"{target}: nothing found in {done} s", flush=True)
     return True
@@ -140,7 +150,7 @@ def main() -> int:
     built = sorted(path.name.removeprefix("fuzz_") for path in PROGRAMS.glob("fuzz_*"))
     parser = argparse.ArgumentParser(prog="fuzz/run", description=__doc__)
     parser.add_argument("targets", nargs="*", default=built, help=f"of {', '.join(built)}")
-    parser.add_argument("--seconds", type=int, default=60, help="for each target (60)")
+    parser.add_argument("--seconds", type=int, default=60, help="of processor time, each (60)")
     parser.add_argument("--resume", action="store_true", help="count the seconds already run")
     options = parser.parse_args()
     if not built or not set(options.targets) <= set(built):

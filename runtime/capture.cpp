@@ -325,7 +325,7 @@ Result<Capture> read_capture(const std::string& folder) {
   const auto text = read_file(fs::path(folder) / manifest_name);
   if (!text) return Error{text.error().message + "; a capture is a numbered folder"}.about(subject);
   try {
-    const Json manifest = Json::parse(*text);
+    const Json manifest = parse_json<Json>(*text);
     auto capture = FolderReader(folder, manifest).read();
     if (!capture) return capture.error().about(subject);
     return capture;

@@ -39,4 +39,11 @@ template <template <class, class, class...> class Object>
 using CheckedJson = nlohmann::basic_json<Object, std::vector, std::string, bool, std::int64_t,
                                          std::uint64_t, double, std::allocator, CheckedSerializer>;
 
+/// The library copies and prints values recursively, so this drops what is nested more deeply than
+/// anything that Taiga reads.
+template <class Json> Json parse_json(std::string_view text, bool may_throw = true) {
+  constexpr int max_depth = 16;
+  return Json::parse(text, [](int depth, auto, auto&) { return depth < max_depth; }, may_throw);
+}
+
 } // namespace taiga

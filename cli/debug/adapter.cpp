@@ -2,8 +2,7 @@
 // stopped kernel go on to tools/debugger/editor.cpp, inside the application.
 #include "cli/commands.h"
 #include "cli/debug/debuggee.h"
-#include "support/json.h"
-#include "support/text.h"
+#include "cli/debug/requests.h"
 #include "tools/debugger/protocol.h"
 
 #include <csignal>
@@ -16,15 +15,7 @@ namespace taiga::cli {
 namespace {
 
 namespace protocol = debugger::protocol;
-using Json = CheckedJson<std::map>;
-
-constexpr std::size_t max_message_bytes = 16 << 20;
-/// Those of the debug console count from 1.
-constexpr unsigned first_breakpoint_id = 1000;
-
-std::string to_text(const Json& message) {
-  return message.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
+using namespace dap;
 
 /// Empty at the end of the file.
 std::string read_some(int descriptor) {
@@ -32,21 +23,6 @@ std::string read_some(int descriptor) {
   bytes.resize(
       std::max<ssize_t>(0, TEMP_FAILURE_RETRY(read(descriptor, bytes.data(), bytes.size()))));
   return bytes;
-}
-
-/// The words after `taiga` that start the application or the kernel of a launch request.
-Result<std::vector<std::string>> command_for(const Json& launch) {
-  using Words = std::vector<std::string>;
-  if (launch.contains("program") == launch.contains("exec"))
-    return Error{"a launch needs \"program\", an application, or \"exec\", a kernel or a capture"};
-  const bool is_application = launch.contains("program");
-  Words words{"taiga", is_application ? "run" : "exec"};
-  if (!launch.value("noDebug", false)) words.emplace_back("--debug");
-  std::ranges::copy(launch.value("options", Words{}), std::back_inserter(words));
-  if (is_application) words.emplace_back("--");
-  words.push_back(launch.at(is_application ? "program" : "exec"));
-  std::ranges::copy(launch.value("args", Words{}), std::back_inserter(words));
-  return words;
 }
 
 class Adapter {
@@ -100,24 +76,18 @@ private:
   Result<> hear_editor() {
     const std::string bytes = read_some(STDIN_FILENO);
     has_disconnected_ = bytes.empty();
-    input_ += bytes;
-    for (std::size_t end = 0; (end = input_.find("\r\n\r\n")) != std::string::npos;) {
-      constexpr std::string_view field = "content-length:";
-      const std::size_t at = to_lower(input_.substr(0, end)).find(field);
-      if (at == std::string::npos) return Error{"a message has no Content-Length"};
-      const std::size_t length = std::strtoul(&input_[at + field.size()], nullptr, 10);
-      if (length > max_message_bytes) return Error{"a message is longer than 16 MiB"};
-      if (input_.size() < end + 4 + length) break;
-      const Json request = Json::parse(input_.substr(end + 4, length), nullptr, false);
-      input_.erase(0, end + 4 + length);
-      if (!request.is_object()) return Error{"a message is not a JSON object"};
+    reader_.append(bytes);
+    for (;;) {
+      const auto next = reader_.next();
+      if (!next) return next.error();
+      if (!*next) return {};
+      const Json& request = **next;
       try {
         handle(request);
       } catch (const Json::exception& error) {
         respond(request, Error{fmt::format("the request is malformed: {}", error.what())});
       }
     }
-    return {};
   }
 
   void handle(const Json& request) {
@@ -166,30 +136,11 @@ private:
     return all;
   }
 
-  /// No program may have been built yet, so all count as verified until the debugger moves them.
   Json set_breakpoints(const std::string& command, const Json& arguments) {
-    Json source = Json::object(), wanted = Json::array(), answers = Json::array();
-    if (command == "setBreakpoints") {
-      const Json& given = arguments.at("source");
-      if (given.contains("path")) source["path"] = given["path"].get<std::string>();
-      if (given.value("sourceReference", 0U) != 0)
-        source = {{"sourceReference", given["sourceReference"]}};
-    }
-    for (const Json& each : arguments.value("breakpoints", Json::array())) {
-      answers.push_back({{"id", ++last_breakpoint_id_}, {"verified", true}});
-      wanted.push_back({{"id", last_breakpoint_id_}, {"condition", each.value("condition", "")}});
-      if (command != "setBreakpoints") {
-        wanted.back()["name"] = each.at("name").get<std::string>();
-        continue;
-      }
-      answers.back()["line"] = wanted.back()["line"] = each.at("line").get<unsigned>();
-      answers.back()["source"] = arguments["source"];
-    }
-    const Json message{{"command", command},
-                       {"arguments", {{"source", source}, {"breakpoints", wanted}}}};
-    breakpoints_[to_text(source)] = message;
-    if (debugger_) debugger_->send(to_text(message));
-    return {{"breakpoints", answers}};
+    const auto [for_debugger, answer] = read_breakpoints(command, arguments, last_breakpoint_id_);
+    breakpoints_[to_text(for_debugger["arguments"]["source"])] = for_debugger;
+    if (debugger_) debugger_->send(to_text(for_debugger));
+    return answer;
   }
 
   Result<Json> start_when_ready() {
@@ -284,7 +235,7 @@ private:
     debuggee_.reset();
   }
 
-  std::string input_;
+  RequestReader reader_;
   std::uint64_t sequence_ = 0;
   Json launch_;
   std::map<std::string, Json> breakpoints_; ///< The last request for each source.

@@ -116,12 +116,16 @@ class Editor(FrontEndTest):
         self.adapter.stdout.readline()
         return json.loads(self.adapter.stdout.read(length))
 
-    def ask(self, command, succeeds=True, **arguments):
-        body = json.dumps({"seq": 1, "type": "request", "command": command, "arguments": arguments})
+    def exchange(self, body):
         self.adapter.stdin.write(f"Content-Length: {len(body)}\r\n\r\n{body}".encode())
         self.adapter.stdin.flush()
         while (message := self.receive())["type"] == "event":
             self.events.append(message)
+        return message
+
+    def ask(self, command, succeeds=True, **arguments):
+        request = {"seq": 1, "type": "request", "command": command, "arguments": arguments}
+        message = self.exchange(json.dumps(request))
         self.assertEqual((message["command"], message["success"]), (command, succeeds), message)
         return message["body" if succeeds else "message"]
 
@@ -200,6 +204,31 @@ class Editor(FrontEndTest):
     def test_a_malformed_launch_is_refused(self):
         self.assertIn('needs "program"', self.ask("launch", False))
         self.assertIn("malformed", self.ask("launch", False, program=3))
+
+    def test_an_odd_request_number_does_not_end_the_application(self):
+        self.ask("pause", threadId=1)
+        self.launch(2)
+        self.stopped("entry")
+        for number in 2**40, "one":
+            response = self.exchange(json.dumps({"seq": number, "command": "threads"}))
+            self.assertEqual(response["request_seq"], number)
+        self.ask("continue", threadId=1)
+        self.assertEqual(self.wait_for("exited"), {"exitCode": 0})
+
+    def test_deep_nesting_is_ignored(self):
+        nested = "[" * 500_000 + "]" * 500_000
+        response = self.exchange(f'{{"command": "threads", "arguments": {nested}}}')
+        self.assertTrue(response["success"])
+
+    def test_a_broken_header_is_named(self):
+        causes = {
+            "Content-Length: two\r\n\r\n{}": "Content-Length is not a number",
+            "Content-Length: 16777217\r\n\r\n{}": "longer than 16 MiB",
+            "Content-Type: json\r\n\r\n{}": "has no Content-Length",
+            "Content-Length: 2\n\n{}" * 200: "does not end in CR LF CR LF",
+        }
+        for text, cause in causes.items():
+            self.assertIn(cause, self.taiga("dap", input=text, status=1))
 
 
 if __name__ == "__main__":

@@ -102,12 +102,17 @@ class Replay(CommandTest):
 
     def test_damage_is_named(self):
         self.capture()
+        nested = b"[" * 500_000 + b"]" * 500_000
         harms = {
             "0.before has 10 bytes": ("0.before", lambda data: data[:10]),
             "0.after is damaged": ("0.after", lambda data: data[::-1]),
             "program.bin has": ("program.bin", lambda data: data[:-1]),
             "launch.json is damaged": ("launch.json", lambda data: data[:200]),
             "key 'global' not found": ("launch.json", lambda data: data.replace(b"global", b"g")),
+            "must be string, but is array": (
+                "launch.json",
+                lambda data: data.replace(b'"kernel": "', b'"kernel": ' + nested + b', "x": "'),
+            ),
             "format version 9": ("launch.json", lambda data: data.replace(b'n": 1', b'n": 9')),
             "4294967360 is not a whole number from 0 to 4294967295": (
                 "launch.json",

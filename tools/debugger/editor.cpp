@@ -109,7 +109,7 @@ private:
   void answer(const Json& request) {
     const std::string command = request.at("command");
     Json response{
-        {"type", "response"}, {"request_seq", request.value("seq", 0)}, {"command", command}};
+        {"type", "response"}, {"request_seq", request.value("seq", Json(0))}, {"command", command}};
     try {
       response["body"] = handle(command, request.value("arguments", Json::object()));
     } catch (const Error& error) {

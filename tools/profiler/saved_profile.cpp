@@ -15,7 +15,6 @@ using Json = CheckedJson<nlohmann::ordered_map>;
 
 constexpr int newest_version = 1;
 constexpr std::uintmax_t max_file_bytes = 1 << 30;
-constexpr int max_depth = 16;
 
 std::vector<fs::path> profile_files(const fs::path& path) {
   std::error_code error;
@@ -100,8 +99,7 @@ Result<> add_file(Totals& totals, const fs::path& path) {
   const auto text = read_file(path);
   if (!text) return text.error();
   try {
-    // The library copies values recursively, so what is nested more deeply is dropped.
-    const Json json = Json::parse(*text, [](int depth, auto, auto&) { return depth < max_depth; });
+    const Json json = parse_json<Json>(*text);
     if (!json.is_object() || json.value("format", Json()) != "taiga-profile")
       return Error{"it is not a profile.json of Taiga's"};
     if (json.at("version").get<int>() > newest_version)
