@@ -86,18 +86,24 @@ std::string Grid::label(const Point& point) const {
   return fmt::to_string(fmt::join(words, " "));
 }
 
-Result<Grid> make_grid(const SweepOptions& options) {
+Result<Grid> parse_grid(const std::vector<std::string>& axes) {
   Grid grid{.points{Point{}}};
-  for (const std::string& text : options.axes)
+  for (const std::string& text : axes)
     if (const auto added = add_axis(grid, text); !added) return added.error().about("--vary");
+  return grid;
+}
+
+Result<Grid> make_grid(const SweepOptions& options) {
+  auto grid = parse_grid(options.axes);
+  if (!grid) return grid;
   const auto settings = settings_from_environment();
   if (!settings) return settings.error();
 
   const auto points = make_folder(options.folder + "/points");
   if (!points) return points.error();
   const std::string common = circumstances(options);
-  for (Point& point : grid.points) {
-    const auto chip = chip_at(grid, point, *settings);
+  for (Point& point : grid->points) {
+    const auto chip = chip_at(*grid, point, *settings);
     if (!chip) {
       point.failure = chip.error().message;
       continue;

@@ -32,6 +32,8 @@ struct Grid {
   std::string label(const Point& point) const;
 };
 
+/// The axes of --vary, and each point's values.
+Result<Grid> parse_grid(const std::vector<std::string>& axes);
 /// Also makes each point's folder, with its chip.json.
 Result<Grid> make_grid(const SweepOptions& options);
 
