@@ -46,4 +46,9 @@ template <class Json> Json parse_json(std::string_view text, bool may_throw = tr
   return Json::parse(text, [](int depth, auto, auto&) { return depth < max_depth; }, may_throw);
 }
 
+/// On one line. Bytes that are not UTF-8 become U+FFFD, where the library would throw.
+inline std::string to_text(const CheckedJson<std::map>& json) {
+  return json.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+}
+
 } // namespace taiga

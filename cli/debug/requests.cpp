@@ -24,10 +24,6 @@ Result<std::size_t> content_length(std::string_view header) {
 
 } // namespace
 
-std::string to_text(const Json& message) {
-  return message.dump(-1, ' ', false, Json::error_handler_t::replace);
-}
-
 Result<std::optional<Json>> RequestReader::next() {
   const std::string_view input = input_;
   const std::size_t header_bytes = input.substr(0, max_header_bytes).find(end_of_header);

@@ -9,8 +9,6 @@ namespace taiga::cli::dap {
 
 using Json = CheckedJson<std::map>;
 
-std::string to_text(const Json& message);
-
 /// Cuts the editor's bytes into requests.
 class RequestReader {
 public:

@@ -99,9 +99,7 @@ private:
     const auto text = channel_.receive(wait);
     return text ? std::optional(Json::parse(*text)) : std::nullopt;
   }
-  void send(const Json& message) {
-    channel_.send(message.dump(-1, ' ', false, Json::error_handler_t::replace));
-  }
+  void send(const Json& message) { channel_.send(to_text(message)); }
   void send_event(std::string_view name, const Json& body) {
     send({{"type", "event"}, {"event", name}, {"body", body}});
   }
