@@ -2,6 +2,7 @@
 
 import argparse
 import io
+import json
 import os
 import shutil
 import subprocess
@@ -53,6 +54,37 @@ def make_fixtures(taiga: Path, folder: Path) -> None:
     shutil.copytree(ROOT / "cli/stored/capture-1", folder / "capture/1", dirs_exist_ok=True)
 
 
+def manifest_seeds() -> list[bytes]:
+    """The stored captures, and each again as a failed launch of IL, which has other members."""
+    stored = contents("cli/stored/capture-*/launch.json")
+    others = json.loads((SEEDS / "il_launch.json").read_text())
+    return stored + [json.dumps(json.loads(text) | others).encode() for text in stored]
+
+
+def npy_seeds() -> list[bytes]:
+    """Both orders of the axes and of the bytes, and an array with no axes."""
+    seeds = []
+    for array in np.ones((2, 3), "<f4"), np.ones((3, 2, 4), ">i2", "F"), np.ones((), "<u8"):
+        file = io.BytesIO()
+        np.save(file, array)
+        seeds.append(file.getvalue())
+    return seeds
+
+
+def printf_seeds() -> list[bytes]:
+    """A format, its operands' sizes, and one record."""
+    formats = {
+        b"%-8.3v2hlf %#x %s%%": [8, 4, 4],
+        b"%+v3hhd %05v4hu %lo %c %p": [4, 8, 8, 1, 4],
+        b"% .0e %v2hg %v2lA %zu": [8, 4, 16, 4],
+    }
+    first_format_id = bytes(4)
+    return [
+        b"\n".join([text, bytes(sizes), first_format_id + bytes(range(32))])
+        for text, sizes in formats.items()
+    ]
+
+
 def make_seeds(taiga: Path, folder: Path) -> dict[str, list[bytes]]:
     def compiled(form: str, *patterns: str) -> list[bytes]:
         command: list[str | Path] = [taiga, "compile", "--emit", form]
@@ -64,17 +96,15 @@ def make_seeds(taiga: Path, folder: Path) -> dict[str, list[bytes]]:
     debugged = (folder / "debugged.bin").read_bytes()
     clang = str(taiga.parents[1] / "llvm/clang")
     llvm = [clang, *"-target r600-- -mcpu=cypress -O2 -x cl -c -o - -".split()]
-    npy = io.BytesIO()
-    np.save(npy, np.ones((2, 3), np.float32))
     seeds = {
         "assembly_text": compiled("asm", *kernels),
-        "capture_manifest": contents("cli/stored/capture-*/launch.json"),
+        "capture_manifest": manifest_seeds(),
         "chip_file": contents("isa/stored/*.json"),
-        "exec_data": [npy.getvalue()],
+        "exec_data": npy_seeds(),
         "il_text": compiled("il", *kernels),
         "kernel_metadata": [metadata for *_, metadata in [*parts, first_kernel(debugged)]],
         "machine_code": [code for code, *_ in parts],
-        "printf_records": [b"%-8.3v2hlf %#x %s%%\n\x08\x04\x04\n\0\0\0\0" + bytes(range(16))],
+        "printf_records": printf_seeds(),
         "program_binary": [
             *(binary[BINARY_HEADER_BYTES:] for binary in [*binaries, debugged]),
             *contents("*/stored/*.bin"),
